@@ -12,7 +12,7 @@ use crate::base::tile::{Address, ZoomList};
 use crate::compare::explain::shown_name;
 use crate::examine::regress::EVERY_LAYER;
 use crate::gate::baseline::FieldChange;
-use crate::gate::{Comparison, Incomparable, Narrowed, PictureChange, PinChange};
+use crate::gate::{Comparison, Growth, Incomparable, Narrowed, PictureChange, PinChange};
 use crate::snapshot::census::LayerChange;
 use crate::snapshot::store::{ChangeKind, Changes, RootHash, TileChange, ZoomChanges};
 
@@ -25,6 +25,8 @@ fn kind_name(kind: ChangeKind) -> &'static str {
     }
 }
 
+/// Returns the line for a run of tiles, such as `changed 14 8529 5974`. A run of several tiles ends with its length,
+/// and a bucket is named by the tile that contains it. Programs read these lines, so their form must not change.
 fn tile_line(change: &TileChange) -> String {
     let Address { z, x, y } = Address::from_id(change.ids.start);
     let kind = kind_name(change.kind());
@@ -52,36 +54,42 @@ fn change_json(change: &TileChange) -> TileChangeJson {
 
 /// Describes the totals, for example as `3 tiles changed, 1 tile added`.
 pub(super) fn in_words(totals: &ZoomChanges) -> String {
-    let part = |count: u64, noun: &str, verb: &str| (count > 0).then(|| format!("{} {verb}", counted(count, noun)));
-    let parts = [
-        part(totals.changed, "tile", "changed"),
-        part(totals.added, "tile", "added"),
-        part(totals.removed, "tile", "removed"),
-        part(totals.buckets, "bucket", "changed"),
-    ];
-    let words = parts.into_iter().flatten().join(", ");
-    if words.is_empty() { "no tile changed".into() } else { words }
+    let mut parts = Vec::new();
+    for (count, noun, verb) in [
+        (totals.changed, "tile", "changed"),
+        (totals.added, "tile", "added"),
+        (totals.removed, "tile", "removed"),
+        (totals.buckets, "bucket", "changed"),
+    ] {
+        if count > 0 {
+            parts.push(format!("{} {verb}", counted(count, noun)));
+        }
+    }
+    if parts.is_empty() { "no tile changed".into() } else { parts.join(", ") }
 }
 
 /// Describes a layer's change, for example as `z12 streets: 10,234 -> 10,201 features`. A baseline in format 1 has only
 /// these counts.
 fn layer_item(LayerChange { z, layer, old, new }: &LayerChange) -> String {
-    let shift =
-        |old: u64, new: u64, noun: &str| (old != new).then(|| format!("{} -> {} {noun}", grouped(old), grouped(new)));
-    let shifts = [
-        shift(old.features, new.features, "features"),
-        shift(old.vertices, new.vertices, "vertices"),
-        shift(old.tiles, new.tiles, "tiles"),
-    ];
+    let mut shifts = Vec::new();
+    for (before, after, noun) in [
+        (old.features, new.features, "features"),
+        (old.vertices, new.vertices, "vertices"),
+        (old.tiles, new.tiles, "tiles"),
+    ] {
+        if before != after {
+            shifts.push(format!("{} -> {} {noun}", grouped(before), grouped(after)));
+        }
+    }
     let layer = shown_name(layer.as_bytes());
-    let shifts = shifts.into_iter().flatten().join(", ");
     if shifts.is_empty() {
         format!("z{z} {layer}: content changed, still {}", counted(new.features, "feature"))
     } else {
-        format!("z{z} {layer}: {shifts}")
+        format!("z{z} {layer}: {}", shifts.join(", "))
     }
 }
 
+/// Returns an item for each group of differences in a pinned tile.
 fn pin_items(pin: &PinChange) -> impl Iterator<Item = Item> {
     pin.groups.iter().map(|group| {
         let layer = (group.key.layer != EVERY_LAYER).then(|| group.key.layer.clone());
@@ -91,6 +99,23 @@ fn pin_items(pin: &PinChange) -> impl Iterator<Item = Item> {
 
 fn picture_item(change: &PictureChange) -> String {
     format!("{} {}", change.spec.file_name(), kind_name(change.kind))
+}
+
+fn field_item(field: &FieldChange) -> String {
+    format!("{field}{}", if field.gated { "" } else { " (for information only)" })
+}
+
+fn incomparable_line(cause: Incomparable) -> String {
+    format!("the {cause} changed, so old and new tile hashes cannot be compared")
+}
+
+const ZOOMS_HEAD: [&str; 7] = ["zoom", "changed", "added", "removed", "buckets", "bytes before", "bytes after"];
+
+/// Returns one zoom's row of the table. The cells for bytes are empty if the sizes are not known.
+fn zoom_row(z: u8, counts: &ZoomChanges, growth: Option<&Growth>) -> [String; 7] {
+    let bytes = growth.and_then(|growth| growth.zooms.get(&z)).map(|bytes| bytes.map(grouped)).unwrap_or_default();
+    let ZoomChanges { changed, added, removed, buckets } = *counts;
+    [z.to_string(), cell(changed), cell(added), cell(removed), cell(buckets), bytes.old, bytes.new]
 }
 
 #[derive(Serialize)]
@@ -112,6 +137,11 @@ struct PictureJson {
     kind: ChangeKind,
 }
 
+fn picture_json(change: &PictureChange) -> PictureJson {
+    PictureJson { file: change.spec.file_name(), tile: change.spec.tile, kind: change.kind }
+}
+
+/// The area that `--bbox` and `--zoom` limited a comparison to.
 #[derive(Serialize)]
 struct AreaJson {
     bbox: Option<[f64; 4]>,
@@ -156,7 +186,6 @@ pub(super) struct ComparisonJson<'a> {
 }
 
 pub(super) fn comparison_json(comparison: &Comparison) -> ComparisonJson<'_> {
-    let picture = |it: &PictureChange| PictureJson { file: it.spec.file_name(), tile: it.spec.tile, kind: it.kind };
     ComparisonJson {
         area: comparison.narrowed.as_ref().map(area_json),
         totals: comparison.tiles.totals,
@@ -166,7 +195,7 @@ pub(super) fn comparison_json(comparison: &Comparison) -> ComparisonJson<'_> {
         bucket_zoom: comparison.mode.bucket_zoom(),
         layers: &comparison.layers,
         contract: &comparison.contract,
-        pictures: comparison.pictures.iter().map(picture).collect(),
+        pictures: comparison.pictures.iter().map(picture_json).collect(),
         pins: &comparison.pins,
         tiles: tiles_json(&comparison.tiles),
         explanation: explanation_json(comparison),
@@ -175,9 +204,13 @@ pub(super) fn comparison_json(comparison: &Comparison) -> ComparisonJson<'_> {
 }
 
 impl Report {
+    /// Adds a line for each of the first runs of tiles that differ.
     pub(super) fn tile_lines(self, tiles: &Changes) -> Self {
+        if tiles.listed.is_empty() {
+            return self;
+        }
         let lines = tiles.listed.iter().map(tile_line).collect();
-        self.block(Block::TileRuns(lines, tiles.left_out), !tiles.listed.is_empty())
+        self.block(Block::TileRuns(lines, tiles.left_out))
     }
 
     /// Adds a warning that the verdict covers only an area, if the comparison was limited to one.
@@ -195,18 +228,13 @@ impl Report {
         self.text(caveats.into_iter().map(str::to_owned))
     }
 
+    /// Adds the summary of a comparison, and then its details in a fold.
     pub(super) fn comparison(self, comparison: &Comparison) -> Self {
         let growth = comparison.growth.as_ref();
-        let zoom_row = |(&z, counts): (&u8, &ZoomChanges)| {
-            let bytes =
-                growth.and_then(|growth| growth.zooms.get(&z)).map(|bytes| bytes.map(grouped)).unwrap_or_default();
-            let ZoomChanges { changed, added, removed, buckets } = *counts;
-            [z.to_string(), cell(changed), cell(added), cell(removed), cell(buckets), bytes.old, bytes.new]
-        };
-        let zoom_head = ["zoom", "changed", "added", "removed", "buckets", "bytes before", "bytes after"];
+        let zoom_rows = comparison.tiles.zooms.iter().map(|(&z, counts)| zoom_row(z, counts, growth));
         self.comparison_summary(comparison).folded("zooms, tiles and pictures", |report| {
             report
-                .table(zoom_head, comparison.tiles.zooms.iter().map(zoom_row))
+                .table(ZOOMS_HEAD, zoom_rows)
                 .tile_lines(&comparison.tiles)
                 .list("in pinned tiles", comparison.pins.iter().flat_map(pin_items))
                 .list("pinned pictures", comparison.pictures.iter().map(picture_item))
@@ -216,18 +244,14 @@ impl Report {
     /// Adds the summary of a comparison, without the details of zooms, tiles and pictures.
     pub(super) fn comparison_summary(self, comparison: &Comparison) -> Self {
         let growth = comparison.growth.as_ref();
-        let field =
-            |field: &FieldChange| format!("{field}{}", if field.gated { "" } else { " (for information only)" });
-        let caveat =
-            |cause: Incomparable| format!("the {cause} changed, so old and new tile hashes cannot be compared");
         // An explanation says more than the counts of layers, so the counts are only shown when there is none.
         let layers = if comparison.explanation.is_none() { &comparison.layers[..] } else { &[] };
         let losses_first = layers.iter().sorted_by_key(|change| change.new.features >= change.old.features);
-        self.text(comparison.incomparable.map(caveat))
+        self.text(comparison.incomparable.map(incomparable_line))
             .overgrown_zooms(growth)
             .explanation(comparison)
             .list("layers", losses_first.map(layer_item))
             .text(growth.and_then(growth_line))
-            .list("contract (the build's inputs and settings)", comparison.contract.iter().map(field))
+            .list("contract (the build's inputs and settings)", comparison.contract.iter().map(field_item))
     }
 }

@@ -33,13 +33,16 @@ struct AmountsJson {
     area: f64,
 }
 
-fn sizes_json(statement: &Statement) -> Option<Sides<AmountsJson>> {
-    let sizes = |amounts: Amounts| AmountsJson {
+fn amounts_json(amounts: Amounts) -> AmountsJson {
+    AmountsJson {
         points: amounts.points,
         length: Measure::Length.in_tile_units(amounts.length),
         area: Measure::Area.in_tile_units(amounts.area),
-    };
-    statement.detail.amounts.map(|amounts| amounts.map(sizes))
+    }
+}
+
+fn sizes_json(statement: &Statement) -> Option<Sides<AmountsJson>> {
+    statement.detail.amounts.map(|amounts| amounts.map(amounts_json))
 }
 
 /// How much one style layer draws, before and after the change.
@@ -78,9 +81,12 @@ pub(super) struct StatementJson<'a> {
     text: String,
 }
 
+fn example_json(example: &ValueExample) -> Sides<Option<Value>> {
+    example.as_ref().map(|value| value.as_ref().map(value_json))
+}
+
 pub(super) fn statement_json(statement: &Statement) -> StatementJson<'_> {
     let detail = &statement.detail;
-    let example = |example: &ValueExample| example.as_ref().map(|value| value.as_ref().map(value_json));
     StatementJson {
         layer: statement.layer.as_deref().map(lossy),
         zooms: &statement.zooms,
@@ -92,13 +98,14 @@ pub(super) fn statement_json(statement: &Statement) -> StatementJson<'_> {
         values: detail.values.as_ref().map(|values| values.iter().map(value_json).collect()),
         numbers: detail.numbers,
         factor: statement.factor(),
-        examples: detail.examples.iter().map(example).collect(),
+        examples: detail.examples.iter().map(example_json).collect(),
         at: detail.at.map(MapPoint::lon_lat),
         amounts: sizes_json(statement),
         text: statement.to_string(),
     }
 }
 
+/// A statement, with the style layers that read its subject.
 #[derive(Serialize)]
 pub(super) struct ExplainedJson<'a> {
     #[serde(flatten)]
@@ -153,6 +160,8 @@ pub(super) fn finding_json(finding: &BudgetFinding) -> FindingJson<'_> {
     }
 }
 
+/// The fields that explain a comparison. `unexpected` and `unmet_scopes` are `null` if the user gave no scopes, and the
+/// fields about what is drawn are `null` if the map's style was not compared.
 #[derive(Serialize)]
 pub(super) struct ExplanationJson<'a> {
     impact: Impact,
@@ -168,16 +177,19 @@ pub(super) struct ExplanationJson<'a> {
     style_broken: Vec<FindingJson<'a>>,
 }
 
+fn scopes_json(scopes: &[Scope]) -> Vec<String> {
+    scopes.iter().map(ToString::to_string).collect()
+}
+
 pub(super) fn explanation_json(comparison: &Comparison) -> ExplanationJson<'_> {
-    let spelled = |scopes: &[Scope]| scopes.iter().map(ToString::to_string).collect();
     let expectation = comparison.expectation.as_ref();
     ExplanationJson {
         impact: comparison.impact(),
         losses: comparison.losses.iter().map(explained_json).collect(),
         explanation: comparison.explanation.iter().flatten().map(explained_json).collect(),
-        narrowest_scopes: spelled(&comparison.narrowest_scopes),
+        narrowest_scopes: scopes_json(&comparison.narrowest_scopes),
         unexpected: expectation.map(|expectation| expectation.unexpected.iter().map(statement_json).collect()),
-        unmet_scopes: expectation.map(|expectation| spelled(&expectation.unmet)),
+        unmet_scopes: expectation.map(|expectation| scopes_json(&expectation.unmet)),
         drawn: comparison.map.as_ref().map(|map| drawn_json(&map.statements)),
         undrawn: comparison.map.as_ref().map(|map| map.undrawn.iter().map(statement_json).collect()),
         other_map_changes: comparison.map.as_ref().map(|map| &map.others[..]),

@@ -12,8 +12,10 @@ use crate::compare::drift::DriftRule;
 use crate::compare::explain::{Scope, Statement, shown_names};
 use crate::gate::{Comparison, Explained, Impact, MapChange, Reordering};
 
-const MAX_STYLE_LINES: usize = 6;
+/// The maximum number of lines in a list that [`first_few`] shortens, and of `--allow` flags that a report spells out.
+const FEW_LINES: usize = 6;
 
+/// Returns an `--expect` flag for each scope, each with a leading space.
 pub(super) fn expect_flags(scopes: &[Scope]) -> String {
     scopes.iter().map(|scope| format!(" --expect {}", shell(&scope.to_string()))).collect()
 }
@@ -32,7 +34,7 @@ pub(super) fn statement_lines<'a>(statements: impl IntoIterator<Item = &'a State
 /// Marks the items so that a limited report shows only the first few, and adds an item that counts the rest.
 pub(super) fn first_few(items: impl IntoIterator<Item = impl Into<Item>>) -> Vec<Item> {
     let mut items: Vec<Item> = items.into_iter().map(Into::into).collect();
-    let few = if items.len() > MAX_STYLE_LINES { MAX_STYLE_LINES - 1 } else { items.len() };
+    let few = if items.len() > FEW_LINES { FEW_LINES - 1 } else { items.len() };
     for (index, item) in items.iter_mut().enumerate() {
         item.shown = if index < few { Shown::Always } else { Shown::InFull };
     }
@@ -62,10 +64,10 @@ fn impact_text(comparison: &Comparison) -> String {
     if broken > 0 {
         causes.push(counted(broken as u64, "broken style layer"));
     }
-    let is_partly_judged = !comparison.warnings.is_empty() || comparison.unrecorded_edit.is_some();
+    let is_partly_checked = !comparison.warnings.is_empty() || comparison.unrecorded_edit.is_some();
     match impact {
         Impact::Breaking => format!("{impact} ({})", causes.join(", ")),
-        Impact::Compatible if is_partly_judged => format!("{impact}, as far as it could be checked"),
+        Impact::Compatible if is_partly_checked => format!("{impact}, as far as it could be checked"),
         Impact::Compatible | Impact::None => impact.to_string(),
     }
 }
@@ -80,7 +82,7 @@ fn allowing_line(comparison: &Comparison) -> Option<String> {
     let flag = |id: &str| format!("--allow {}", shell(&format!("{}:{id}", DriftRule::StyleBroken)));
     let flags = match ids.len() {
         0 => return None,
-        1..=MAX_STYLE_LINES => ids.into_iter().map(|id| flag(id)).join(" "),
+        1..=FEW_LINES => ids.into_iter().map(|id| flag(id)).join(" "),
         _ => flag("ID") + " for each style layer",
     };
     Some(format!("to accept the broken style layers, add {flags}"))
@@ -121,11 +123,13 @@ fn same_map_line(map: &MapChange) -> String {
 }
 
 impl Report {
+    /// Adds the line with the impact. A breaking impact is highlighted.
     pub(super) fn impact(self, comparison: &Comparison) -> Self {
         let line = format!("impact: {}", impact_text(comparison));
         if comparison.impact() == Impact::Breaking { self.alert(line) } else { self.text([line]) }
     }
 
+    /// Adds the whole explanation of a comparison, with the most important lists first.
     pub(super) fn explanation(mut self, comparison: &Comparison) -> Self {
         self = self
             .impact(comparison)
@@ -143,6 +147,7 @@ impl Report {
                 .list("expected, but did not happen", expectation.unmet.iter().map(ToString::to_string));
         }
         let what_changed = other_changes(comparison, &[]);
+        // If the user expects the same map, what is drawn decides the verdict, so it is listed first.
         self = if comparison.expects_same_map {
             self.map_change(comparison).ranked("what changed", what_changed)
         } else {
@@ -165,6 +170,7 @@ impl Report {
             .ranked("in the tiles, but not drawn", first_few(map.undrawn.iter().map(statement_item)))
     }
 
+    /// Adds advice for a build in which only the order of features changed.
     fn reordering(self, reordering: &Reordering) -> Self {
         let finding = format!("only the order of features changed, in {}", shown_names(&reordering.layers));
         let condition = "if your generator's order varies from run to run";

@@ -12,13 +12,18 @@ use crate::read::archive::Archive;
 
 const MAX_LAYERS_NAMED: usize = 12;
 
+/// Returns a warning about the layers that the project's existing style has no colours for, if there are any.
 fn unstyled_warning(layers: &[String]) -> Option<String> {
+    if layers.is_empty() {
+        return None;
+    }
     let names = layers.iter().take(MAX_LAYERS_NAMED).map(quoted).join(", ");
     let more = if layers.len() > MAX_LAYERS_NAMED { " and more" } else { "" };
-    (!layers.is_empty())
-        .then(|| format!("the existing style lacks {names}{more}, which pictures will paint in magenta"))
+    Some(format!("the existing style lacks {names}{more}, which pictures will paint in magenta"))
 }
 
+/// Returns a warning for each way in which `init` weakened `verify.toml` to suit the archive, and one if the archive
+/// still fails `verify`.
 fn settings_warnings(trial: &SettingsTrial) -> Vec<String> {
     let mut warnings = Vec::new();
     for (rule, &count) in &trial.not_denied {
@@ -51,6 +56,7 @@ pub(crate) fn secret_warnings(given: &Path, stored: &Path) -> Vec<String> {
     let given = given.to_string_lossy();
     let stored = stored.to_string_lossy();
     let mut warnings = Vec::new();
+    // A key in the URL is stored as `${NAME}`. A variable that the user wrote needs no warning.
     let variables = stored.split("${").skip(1).filter_map(|rest| rest.split('}').next());
     let new_variables = variables.filter(|name| !given.contains(name)).map(|name| format!("${{{name}}}")).join(" and ");
     if !new_variables.is_empty() {
@@ -59,6 +65,7 @@ pub(crate) fn secret_warnings(given: &Path, stored: &Path) -> Vec<String> {
              environment before the next command, or restore the URL there if it has no secret"
         ));
     }
+    // A stored URL with fewer of these characters has lost its password or a part of its query.
     let separators = |url: &str| url.matches(['@', '?', '&']).count();
     if separators(&stored) < separators(&given) {
         warnings.push(

@@ -2,7 +2,7 @@
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Exit, Report};
+use super::{AsideKind, Exit, Report};
 use crate::base::support::text::{inert_document, inert_line};
 
 pub(crate) enum TestOutcome {
@@ -37,6 +37,7 @@ impl TestResult {
         }
         let mut case = TestCase::new(inert_line(&self.name), status);
         case.set_classname(format!("{suite}.{}", self.group));
+        // JUnit XML has no message for a test that passed, so its warnings are written as its output.
         if matches!(self.outcome, TestOutcome::Passed) && !text.is_empty() {
             case.set_system_out(text);
         }
@@ -55,8 +56,8 @@ impl Report {
         let mut suite = TestSuite::new(name.as_str());
         suite.add_test_cases(self.tests.iter().map(|test| test.to_case(&name)));
         if !matches!(self.exit, Exit::Pass | Exit::Fail) {
-            let causes = self.asides.iter().filter(|(kind, _)| ["error", "hint"].contains(kind));
-            let lines = causes.map(|(_, text)| text.clone()).collect();
+            let causes = self.asides.iter().filter(|aside| matches!(aside.kind, AsideKind::Error | AsideKind::Hint));
+            let lines = causes.map(|aside| aside.text.clone()).collect();
             let run = TestResult { group: "run", name: "verify".into(), outcome: TestOutcome::Error, lines };
             suite.add_test_case(run.to_case(&name));
         }

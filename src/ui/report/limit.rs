@@ -1,6 +1,8 @@
 //! `--limit`: shortens the lists of a report, and says how much was left out.
 
-use super::{Block, Item, NEXT, Report, Shown};
+use std::collections::BTreeMap;
+
+use super::{Aside, AsideKind, Block, Item, NEXT, Report, Shown};
 use crate::base::support::text::counted;
 use crate::gate::ComparisonDetail;
 
@@ -10,6 +12,7 @@ const USUAL_DETAILS: usize = 10;
 /// The maximum number of lines in a list. `usize::MAX` removes every limit, including the limit on a line's length.
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
+    /// The limit for every list that `details` does not cover.
     pub lists: usize,
     /// The limit for the runs of tiles that differ, and for the other lists that Markdown collapses.
     details: usize,
@@ -54,6 +57,7 @@ impl Cut {
 
 /// Shortens a ranked list for text and Markdown.
 pub(super) fn cut_ranked(items: &[Item], limit: usize) -> Cut {
+    // A summary item stands for the `InFull` items, so exactly one of the two kinds is shown.
     let hidden = if limit == usize::MAX { Shown::WhenLimited } else { Shown::InFull };
     let items: Vec<&Item> = items.iter().filter(|item| item.shown != hidden).collect();
     Cut::of(&items, limit, |item| item.shown != Shown::IfThereIsRoom)
@@ -82,6 +86,7 @@ impl Report {
         self.limit = limit;
         let mut is_in_fold = false;
         for mut block in std::mem::take(&mut self.blocks) {
+            // Each arm shortens its block, and returns the line that says how much it left out.
             let note = match &mut block {
                 Block::Table(table) => left_out(cut(&mut table.rows, limit), "more row"),
                 Block::Commands(NEXT, _) => None,
@@ -121,20 +126,22 @@ impl Report {
     }
 
     /// Returns the asides. Warnings and `differs` lines are each cut at the limit, and all other kinds are kept.
-    pub(super) fn limited_asides(&self) -> Vec<(&'static str, String)> {
+    pub(super) fn limited_asides(&self) -> Vec<Aside> {
         let mut shown = Vec::new();
-        let mut seen = std::collections::BTreeMap::<&str, usize>::new();
-        for (kind, text) in &self.asides {
-            let count = seen.entry(kind).or_default();
-            if ["warning", "differs"].contains(kind) {
-                *count += 1;
-            }
-            if *count <= self.limit {
-                shown.push((*kind, text.clone()));
+        let mut counts = BTreeMap::<AsideKind, usize>::new();
+        let mut hidden = 0;
+        for aside in &self.asides {
+            let count = counts.entry(aside.kind).or_default();
+            *count += 1;
+            if *count > self.limit && matches!(aside.kind, AsideKind::Warning | AsideKind::Differs) {
+                hidden += 1;
+            } else {
+                shown.push(aside.clone());
             }
         }
-        let cut = seen.values().map(|count| count.saturating_sub(self.limit) as u64).sum();
-        shown.extend(left_out(cut, "more message").map(|note| ("note", note)));
+        if let Some(text) = left_out(hidden, "more message") {
+            shown.push(Aside { kind: AsideKind::Note, text });
+        }
         shown
     }
 }

@@ -52,18 +52,27 @@ fn in_order<T, K: Eq + std::hash::Hash>(items: impl Iterator<Item = T>, key: imp
     groups.sorted_by_key(|group| group[0].0).map(|group| group.into_iter().map(|(_, item)| item).collect()).collect()
 }
 
+/// What the statements on one line have in common.
+#[derive(PartialEq, Eq, Hash)]
+enum LineKey {
+    /// Short statements share a line if they have these zooms.
+    Zooms(Vec<u8>),
+    /// The long statement with this index has a line of its own.
+    Own(usize),
+}
+
+fn line_key(index: usize, statement: &Statement) -> LineKey {
+    if is_short(statement) { LineKey::Zooms(statement.zooms.clone()) } else { LineKey::Own(index) }
+}
+
 /// Splits the statements of one topic into lines. Short statements with the same zooms share a line, with decreases
 /// first. Minor statements are dropped unless the topic has no others.
 fn lines_of_topic(mut members: Vec<&Explained>) -> Vec<Vec<&Explained>> {
     if members.iter().any(|explained| !explained.statement.is_minor) {
         members.retain(|explained| !explained.statement.is_minor);
     }
-    // A long statement gets its own index as the key, so that it is alone in its group.
-    let line_key = |index: usize, explained: &&Explained| {
-        if is_short(&explained.statement) { Ok(explained.statement.zooms.clone()) } else { Err(index) }
-    };
     let mut lines = Vec::new();
-    for mut group in in_order(members.into_iter(), line_key) {
+    for mut group in in_order(members.into_iter(), |index, explained| line_key(index, &explained.statement)) {
         group.sort_by_key(|explained| !explained.statement.is_decrease());
         lines.extend(group.chunks(MAX_STATEMENTS_IN_LINE).map(<[_]>::to_vec));
     }
@@ -104,6 +113,7 @@ pub(super) fn explanation_lines(explanation: &[Explained]) -> Vec<Item> {
     let mut items = Vec::new();
     for members in in_order(explanation.iter(), topic_key) {
         let mut lines = lines_of_topic(members);
+        // If some lines are hidden, one line is needed to count them.
         let hidden =
             if lines.len() > MAX_LINES_OF_TOPIC { lines.split_off(MAX_LINES_OF_TOPIC - 1) } else { Vec::new() };
         for line in &lines {

@@ -3,28 +3,34 @@
 use itertools::Itertools;
 
 use super::limit::cut_ranked;
-use super::{Block, Item, NEXT, Report, Table};
+use super::{Aside, Block, Item, NEXT, Report, Table};
 use crate::base::support::text::{inert_document, printable, shorten, without_ci_commands};
 
+// `--limit 0` removes these three limits.
 const MAX_CELL_LENGTH: usize = 60;
 const MAX_LINE_LENGTH: usize = 1000;
 const MAX_EXCEPTIONS: usize = 20;
 
+/// Returns whether the character at `at` is between two letters or digits. An underscore there is not emphasis.
+fn is_inside_word(chars: &[char], at: usize) -> bool {
+    at > 0 && chars[at - 1].is_alphanumeric() && chars.get(at + 1).is_some_and(|next| next.is_alphanumeric())
+}
+
 /// Shortens and escapes text so that it cannot form markup, a link or a mention.
 fn escaped(text: &str, max_length: usize) -> String {
     let chars: Vec<char> = shorten(printable(text).trim_start(), max_length).chars().collect();
-    let is_alphanumeric = |at: Option<usize>| at.and_then(|at| chars.get(at)).is_some_and(|c| c.is_alphanumeric());
+    // A line that starts with `1. ` or `1) ` would become an item of a numbered list.
     let digits = chars.iter().take_while(|c| c.is_ascii_digit()).count();
-    let ends_list_number = |at: usize| at > 0 && at == digits && chars.get(at + 1).is_none_or(|&next| next == ' ');
+    let may_start_list = digits > 0 && chars.get(digits + 1).is_none_or(|&next| next == ' ');
     let mut out = String::new();
     for (at, &c) in chars.iter().enumerate() {
         match c {
             '<' => out += "&lt;",
             '&' => out += "&amp;",
-            '_' if is_alphanumeric(at.checked_sub(1)) && is_alphanumeric(Some(at + 1)) => out.push(c),
+            '_' if is_inside_word(&chars, at) => out.push(c),
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '#' => out.extend(['\\', c]),
             '>' | '-' | '+' if at == 0 => out.extend(['\\', c]),
-            '.' | ')' if ends_list_number(at) => out.extend(['\\', c]),
+            '.' | ')' if may_start_list && at == digits => out.extend(['\\', c]),
             _ => out.push(c),
         }
     }
@@ -53,11 +59,15 @@ impl Report {
         escaped(text, self.max_length(MAX_LINE_LENGTH))
     }
 
+    fn markdown_row(&self, cells: &[String]) -> String {
+        let max_length = self.max_length(MAX_CELL_LENGTH);
+        format!("| {} |\n", cells.iter().map(|cell| escaped(cell, max_length)).join(" | "))
+    }
+
     fn markdown_table(&self, table: &Table) -> String {
-        let cell = |cell: &String| escaped(cell, self.max_length(MAX_CELL_LENGTH));
-        let row = |cells: &Vec<String>| format!("| {} |\n", cells.iter().map(cell).join(" | "));
         let rule = (0..table.head.len()).map(|column| if table.is_numeric(column) { "--:" } else { "---" }).join("|");
-        format!("{}|{rule}|\n{}", row(&table.head), table.rows.iter().map(row).join(""))
+        let rows = table.rows.iter().map(|row| self.markdown_row(row)).join("");
+        format!("{}|{rule}|\n{rows}", self.markdown_row(&table.head))
     }
 
     fn markdown_list(&self, title: &str, items: &[Item]) -> String {
@@ -95,15 +105,18 @@ impl Report {
         }
     }
 
+    /// Returns the report as Markdown. It repeats the asides, because its readers do not see standard error.
     pub fn to_markdown(&self) -> String {
-        let asides = self.limited_asides().iter().map(|(kind, text)| format!("{kind}: {text}").into()).collect_vec();
-        let title = if self.blocks.is_empty() { "tilegate has no verdict" } else { "notes" };
-        let notes = (!asides.is_empty()).then(|| self.markdown_list(title, &asides));
+        let asides =
+            self.limited_asides().iter().map(|Aside { kind, text }| format!("{kind}: {text}").into()).collect_vec();
         // The notes go before the suggested commands, so that the report still ends with the commands.
         let ends_with_next = matches!(self.blocks.last(), Some(Block::Commands(NEXT, _)));
         let (body, next) = self.blocks.split_at(self.blocks.len() - usize::from(ends_with_next));
         let mut parts = body.iter().map(|block| self.markdown_block(block)).collect_vec();
-        parts.extend(notes);
+        if !asides.is_empty() {
+            let title = if self.blocks.is_empty() { "tilegate has no verdict" } else { "notes" };
+            parts.push(self.markdown_list(title, &asides));
+        }
         parts.extend(next.iter().map(|block| self.markdown_block(block)));
         without_ci_commands(&parts.join("\n"))
     }

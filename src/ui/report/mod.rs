@@ -105,13 +105,37 @@ enum Block {
     Raw(String),
 }
 
+/// The kind of an [`Aside`]. It displays as the word that is printed before the message.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+enum AsideKind {
+    Warning,
+    Note,
+    Error,
+    /// One field that differs, as a detail of the error before it.
+    Differs,
+    /// Advice on the error before it.
+    Hint,
+}
+
+/// A message for standard error.
+#[derive(Clone)]
+struct Aside {
+    kind: AsideKind,
+    text: String,
+}
+
 /// The result of a command in a form that every output format can show.
+///
+/// A report is built by chaining methods, each of which adds something at the end. A method that takes a collection
+/// adds nothing if the collection is empty, so a caller can pass an `Option` or an empty list without testing it.
 pub(crate) struct Report {
     pub exit: Exit,
     blocks: Vec<Block>,
+    /// The fields of the JSON object.
     fields: Map<String, Value>,
-    /// The messages for standard error, each with its prefix: `warning`, `note`, `error`, `differs` or `hint`.
-    asides: Vec<(&'static str, String)>,
+    asides: Vec<Aside>,
+    /// The limit on lists that [`Self::limited`] was given. `usize::MAX` means no limit.
     limit: usize,
     /// The tests that JUnit XML lists. Only `verify` has any.
     tests: Vec<TestResult>,
@@ -135,10 +159,12 @@ impl Report {
         .with(JsonFields::Outcome { status: json::value(status), exit_code: exit as u8 })
     }
 
+    /// Starts the report of a command that succeeded and has no verdict to give, such as `render`.
     pub fn done() -> Self {
         Self::new(Verdict::Pass, "ok")
     }
 
+    /// Returns the report of a run that ended with an error.
     pub fn failure(error: &Error) -> Self {
         Self::silent_failure(error).with_error(error)
     }
@@ -148,11 +174,16 @@ impl Report {
         Self::new(error.kind(), error.kind()).with(JsonFields::Error { error: ErrorJson::new(error) })
     }
 
+    /// Adds an error with its details and hints to the asides. It does not change the exit code or the JSON.
     fn with_error(mut self, error: &Error) -> Self {
-        self.asides.push(("error", error.to_string()));
-        self.asides.extend(error.fields().iter().map(|field| ("differs", field.text.clone())));
-        self.asides.extend(error.hints().into_iter().map(|hint| ("hint", hint)));
+        self.add_asides(AsideKind::Error, [error.to_string()]);
+        self.add_asides(AsideKind::Differs, error.fields().iter().map(|field| field.text.clone()));
+        self.add_asides(AsideKind::Hint, error.hints());
         self
+    }
+
+    fn add_asides(&mut self, kind: AsideKind, texts: impl IntoIterator<Item = String>) {
+        self.asides.extend(texts.into_iter().map(|text| Aside { kind, text }));
     }
 
     /// Adds the fields of a value to the JSON. A field replaces an earlier one of the same name.
@@ -169,48 +200,48 @@ impl Report {
         self.with(JsonFields::Archive { archive: path.to_string_lossy() })
     }
 
-    /// Adds a block if `wanted` is true.
-    fn block(mut self, block: Block, wanted: bool) -> Self {
-        if wanted {
-            self.blocks.push(block);
-        }
+    fn block(mut self, block: Block) -> Self {
+        self.blocks.push(block);
         self
     }
 
     pub fn headline(self, text: String) -> Self {
-        self.block(Block::Headline(text), true)
+        self.block(Block::Headline(text))
     }
 
     pub fn section(self, title: String) -> Self {
-        self.block(Block::Section(title), true)
+        self.block(Block::Section(title))
     }
 
-    pub fn text(self, lines: impl IntoIterator<Item = String>) -> Self {
-        lines.into_iter().fold(self, |report, line| report.block(Block::Text(line), true))
+    pub fn text(mut self, lines: impl IntoIterator<Item = String>) -> Self {
+        self.blocks.extend(lines.into_iter().map(Block::Text));
+        self
     }
 
     pub fn alert(self, text: String) -> Self {
-        self.block(Block::Alert(text), true)
+        self.block(Block::Alert(text))
     }
 
     /// Adds a table, without the columns that are empty in every row.
     pub fn table<const N: usize>(self, head: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Self {
         let rows: Vec<[String; N]> = rows.into_iter().collect();
         let used: Vec<usize> = (0..N).filter(|&column| rows.iter().any(|row| !row[column].is_empty())).collect();
+        if used.is_empty() {
+            return self;
+        }
         let rows = rows.iter().map(|row| used.iter().map(|&column| row[column].clone()).collect()).collect();
         let head = used.iter().map(|&column| head[column].to_owned()).collect();
-        self.block(Block::Table(Table { head, rows }), !used.is_empty())
+        self.block(Block::Table(Table { head, rows }))
     }
 
     pub fn list(self, title: &str, items: impl IntoIterator<Item = impl Into<Item>>) -> Self {
         let items: Vec<Item> = items.into_iter().map(Into::into).collect();
-        let wanted = !items.is_empty();
-        self.block(Block::List(title.to_owned(), items), wanted)
+        if items.is_empty() { self } else { self.block(Block::List(title.to_owned(), items)) }
     }
 
+    /// Adds a list in which each item's [`Shown`] says whether `--limit` may remove it.
     pub fn ranked(self, title: &str, items: Vec<Item>) -> Self {
-        let wanted = !items.is_empty();
-        self.block(Block::Ranked(title.to_owned(), items), wanted)
+        if items.is_empty() { self } else { self.block(Block::Ranked(title.to_owned(), items)) }
     }
 
     /// Adds a list that `--limit` does not shorten. A caller with a long list applies the limit itself.
@@ -218,35 +249,39 @@ impl Report {
         self.ranked(title, items.into_iter().map(|item| Item { shown: Shown::Always, ..item.into() }).collect())
     }
 
+    /// Adds `[[known]]` tables that the user can copy into a settings file to accept findings.
     pub fn exceptions(self, title: String, tables: Vec<String>) -> Self {
-        let wanted = !tables.is_empty();
-        self.block(Block::Exceptions(title, tables), wanted)
+        if tables.is_empty() { self } else { self.block(Block::Exceptions(title, tables)) }
     }
 
     pub fn commands(self, title: &'static str, commands: impl IntoIterator<Item = String>) -> Self {
         let commands: Vec<String> = commands.into_iter().collect();
-        let wanted = !commands.is_empty();
-        self.block(Block::Commands(title, commands), wanted)
+        if commands.is_empty() { self } else { self.block(Block::Commands(title, commands)) }
     }
 
+    /// Adds lines for programs to read, without a title or an indent.
     pub fn lines(self, lines: Vec<String>) -> Self {
-        let wanted = !lines.is_empty();
-        self.block(Block::Lines(lines), wanted)
+        if lines.is_empty() { self } else { self.block(Block::Lines(lines)) }
     }
 
+    /// Adds the commands that the user should run next.
     pub fn next(self, commands: impl IntoIterator<Item = String>) -> Self {
         self.commands(NEXT, commands)
     }
 
     /// Adds the details that `add` produces, which Markdown collapses under the title. An empty fold is left out.
     pub fn folded(self, title: &'static str, add: impl FnOnce(Self) -> Self) -> Self {
-        let mut report = add(self.block(Block::FoldStart(title), true));
-        let is_empty = report.blocks.pop_if(|last| matches!(last, Block::FoldStart(_))).is_some();
-        report.block(Block::FoldEnd, !is_empty)
+        let mut report = add(self.block(Block::FoldStart(title)));
+        if matches!(report.blocks.last(), Some(Block::FoldStart(_))) {
+            report.blocks.pop();
+        } else {
+            report.blocks.push(Block::FoldEnd);
+        }
+        report
     }
 
     pub fn raw(self, document: String) -> Self {
-        self.block(Block::Raw(document), true)
+        self.block(Block::Raw(document))
     }
 
     fn with_tests(self, tests: Vec<TestResult>) -> Self {
@@ -254,19 +289,20 @@ impl Report {
     }
 
     pub fn warn(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
-        self.asides.extend(warnings.into_iter().map(|warning| ("warning", warning)));
+        self.add_asides(AsideKind::Warning, warnings);
         self
     }
 
     pub fn note(mut self, note: String) -> Self {
-        self.asides.push(("note", note));
+        self.add_asides(AsideKind::Note, [note]);
         self
     }
 
     fn warnings(&self) -> impl Iterator<Item = &String> {
-        self.asides.iter().filter(|(kind, _)| *kind == "warning").map(|(_, warning)| warning)
+        self.asides.iter().filter(|aside| aside.kind == AsideKind::Warning).map(|aside| &aside.text)
     }
 
+    /// Returns the whole JSON object, which also has the command's name and the warnings.
     fn json(&self, command: Option<&str>) -> Value {
         let mut fields = self.fields.clone();
         fields.extend(json::object(JsonFields::Run { command, warnings: self.warnings().collect() }));
@@ -300,12 +336,11 @@ fn known_line(findings: u64) -> Option<String> {
 /// The degrees are rounded, with more digits for a smaller region.
 fn region_bounds(region: Cell, inset: f64) -> Bounds {
     let tile = region.ancestor();
-    let side = f64::from(tile.z).exp2();
-    let corner = |offset: f64| tile.point(offset, offset).lon_lat();
-    let precision = 10_f64.powf((side * 4.0).log10().ceil().max(2.0));
+    let tiles_across_world = f64::from(tile.z).exp2();
+    let precision = 10_f64.powf((tiles_across_world * 4.0).log10().ceil().max(2.0));
     let rounded = |degrees: f64| (degrees * precision).round() / precision;
-    let (west, north) = corner(inset);
-    let (east, south) = corner(1.0 - inset);
+    let (west, north) = tile.point(inset, inset).lon_lat();
+    let (east, south) = tile.point(1.0 - inset, 1.0 - inset).lon_lat();
     Bounds { west: rounded(west), south: rounded(south), east: rounded(east), north: rounded(north) }
 }
 

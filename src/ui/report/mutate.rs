@@ -12,6 +12,7 @@ use crate::base::tile::Address;
 use crate::examine::mutate::{Op, Planted};
 use crate::gate::calibrate::{Calibrated, Trial};
 
+/// Describes which tiles the op changed.
 fn place(planted: &Planted) -> String {
     match (planted.tile, planted.cell) {
         (Some(tile), Some(cell)) if cell.level == cell.z => format!("tile {tile}"),

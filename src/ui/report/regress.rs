@@ -31,6 +31,7 @@ const LAYER_COLUMNS: [&str; 12] = [
     "whole layer",
 ];
 
+/// The differences in one layer at one zoom. It is also a row of the table of layers.
 #[derive(Serialize)]
 struct LayerJson<'a> {
     z: u8,
@@ -43,7 +44,10 @@ struct LayerJson<'a> {
 impl LayerJson<'_> {
     fn table_row(self) -> [String; LAYER_COLUMNS.len()] {
         let counts = self.counts;
-        let displacement = |figure: fn(Displacements) -> u64| self.displacement.map(figure).map(grouped);
+        let [p50, p95, max] = match self.displacement {
+            Some(figures) => [figures.p50, figures.p95, figures.max].map(grouped),
+            None => Default::default(),
+        };
         let whole_layer =
             [(counts.layers_added, "added"), (counts.layers_removed, "removed"), (counts.layers_changed, "changed")];
         let whole_layer = whole_layer.into_iter().filter(|(count, _)| *count > 0);
@@ -56,14 +60,15 @@ impl LayerJson<'_> {
             cell(counts.attributes_changed),
             cell(counts.tolerance_moved),
             cell(counts.structural_moved),
-            displacement(|figures| figures.p50).unwrap_or_default(),
-            displacement(|figures| figures.p95).unwrap_or_default(),
-            displacement(|figures| figures.max).unwrap_or_default(),
+            p50,
+            p95,
+            max,
             whole_layer.map(|(count, verb)| format!("{} {verb}", grouped(count))).join(", "),
         ]
     }
 }
 
+/// A key whose value changed in some features, with its most common change.
 #[derive(Serialize)]
 struct AttributeJson<'a> {
     layer: &'a str,
@@ -140,6 +145,7 @@ fn example_item(example: &TileExample) -> Item {
 }
 
 impl Report {
+    /// Adds the counts of differences by class and by layer, and the keys that changed most.
     fn feature_tables(self, summary: &Summary) -> Self {
         let classes = DifferenceClass::ALL.iter().filter(|&&class| summary.totals.of(class) > 0);
         let classes = classes.map(|&class| [class.name().to_owned(), grouped(summary.totals.of(class))]);
@@ -154,6 +160,7 @@ impl Report {
             .list("attributes", keys)
     }
 
+    /// Adds the examples, and the policy settings that would make some of the differences equal.
     fn examples_and_hints(self, regressed: &Regressed) -> Self {
         let hints = regressed.summary.hints().into_iter().map(|PolicyHint { policy, tiles }| {
             format!("{policy} would ignore a layer's differences in {}", counted(tiles, "tile"))
@@ -171,6 +178,7 @@ impl Report {
             .with(AgainstJson { features })
     }
 
+    /// Adds the differing tiles that were too large to compare feature by feature.
     fn too_large(self, too_large: &TooLarge) -> Self {
         let title = format!("not compared by feature: {}", counted(too_large.tiles, "differing tile"));
         let runs = too_large.runs.iter().map(|run| match run.length {
@@ -180,6 +188,7 @@ impl Report {
         self.list(&title, runs)
     }
 
+    /// Adds a row for each zoom whose tiles or whose stored size changed.
     fn zoom_table(self, summary: &Summary) -> Self {
         let zooms = &summary.changes.zooms;
         let differing = summary.sizes.iter().filter(|(z, bytes)| !bytes.are_equal() || zooms.contains_key(z));
@@ -192,6 +201,7 @@ impl Report {
     }
 }
 
+/// Starts the report with its verdict, its headline, and the settings that decided the verdict.
 fn opening(regress: &Regress<'_>, regressed: &Regressed, policy: &str) -> Report {
     let summary = &regressed.summary;
     let verdict = regressed.verdict();

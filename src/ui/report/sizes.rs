@@ -16,6 +16,7 @@ const MAX_KEYS_NAMED: usize = 3;
 /// A layer or a key is named only if its change is at least the largest change divided by this number.
 const NOISE_RATIO: u64 = 10;
 
+/// Returns `layer` for a layer, and `layer.key` for a key.
 pub(super) fn part_name(part: &LayerOrKey) -> String {
     [&part.layer].into_iter().chain(&part.key).map(|name| shown_name(name)).join(".")
 }
@@ -33,6 +34,7 @@ pub(super) fn part_json<T>(part: &LayerOrKey, figures: T) -> PartJson<T> {
     PartJson { layer: lossy(&part.layer), key: part.key.as_deref().map(lossy), figures }
 }
 
+/// Formats a change in size with its sign, such as `+41 kB`.
 pub(super) fn signed_size(bytes: Sides<u64>) -> String {
     format!("{}{}", if bytes.new < bytes.old { '-' } else { '+' }, size(bytes.old.abs_diff(bytes.new)))
 }
@@ -50,9 +52,9 @@ fn signed_percent(bytes: Sides<u64>) -> String {
 /// `None` if no size changed.
 pub(super) fn growth_line(growth: &Growth) -> Option<String> {
     let total = growth.stored_total();
-    let amount = |bytes: Sides<u64>| bytes.old.abs_diff(bytes.new);
-    let largest = growth.parts.first().map_or(0, |(_, bytes)| amount(*bytes));
-    let notable = growth.parts.iter().take_while(|(_, bytes)| amount(*bytes) >= largest / NOISE_RATIO);
+    // The parts are sorted by the size of their change, with the largest first.
+    let largest = growth.parts.first().map_or(0, |(_, bytes)| bytes.old.abs_diff(bytes.new));
+    let notable = growth.parts.iter().take_while(|(_, bytes)| bytes.old.abs_diff(bytes.new) >= largest / NOISE_RATIO);
     let layers = notable.clone().filter(|(part, _)| part.key.is_none()).take(MAX_LAYERS_NAMED);
     let keys = notable.filter(|(part, _)| part.key.is_some()).take(MAX_KEYS_NAMED);
     let parts =
@@ -88,11 +90,13 @@ pub(super) fn allowing_flag(growth: &Growth) -> Option<String> {
 }
 
 impl Report {
+    /// Adds the zooms that grew by more than the limit, if there is a limit.
     pub(super) fn overgrown_zooms(self, growth: Option<&Growth>) -> Self {
-        let Some((growth, limit)) = growth.and_then(|growth| Some((growth, growth.limit?))) else { return self };
-        let line = |(z, bytes): (u8, Sides<u64>)| {
-            format!("z{z}: {} -> {} ({})", size(bytes.old), size(bytes.new), signed_percent(bytes))
-        };
-        self.whole_list(&format!("grew by more than {limit}%"), growth.overgrown().map(line))
+        let Some(growth) = growth else { return self };
+        let Some(limit) = growth.limit else { return self };
+        let lines = growth
+            .overgrown()
+            .map(|(z, bytes)| format!("z{z}: {} -> {} ({})", size(bytes.old), size(bytes.new), signed_percent(bytes)));
+        self.whole_list(&format!("grew by more than {limit}%"), lines)
     }
 }

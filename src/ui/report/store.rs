@@ -17,16 +17,22 @@ use crate::gate::baseline::uncommitted::KeptObjects;
 use crate::gate::gc::{Inventory, StoredObject, Usage};
 use crate::snapshot::store::{ObjectName, RootHash};
 
+/// Which `store` command the report is for.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum StoreAction {
+    /// `store gc`, which has deleted the garbage.
     Swept,
+    /// `store gc --dry-run`.
     DryRun,
     /// `store gc --check`, which fails if there is garbage or if git ignores a file of the baseline.
     Checked,
+    /// `store verify`.
     Verified,
+    /// `store stats`.
     Stats,
 }
 
+/// What was found in one dataset's part of the store.
 pub(crate) struct DatasetInventory {
     pub dataset: String,
     pub inventory: Result<Inventory>,
@@ -100,6 +106,7 @@ fn summary(action: StoreAction, inventory: &Inventory) -> String {
     }
 }
 
+/// Returns warnings about objects that a commit or a stash needs, but that git does not have there.
 pub(super) fn git_warnings(dataset: &str, inventory: &Inventory) -> Vec<String> {
     let uncommitted = match &inventory.uncommitted {
         Ok(uncommitted) => uncommitted,
@@ -141,6 +148,7 @@ fn add_inventory(report: Report, action: StoreAction, dataset: &str, inventory: 
         .warn(inventory.unrecognised.iter().map(left_alone))
 }
 
+/// Returns the first `limit` paths, and a line that counts the rest.
 fn capped(paths: &[PathBuf], limit: usize) -> Vec<String> {
     let (listed, left_out) = paths.split_at(limit.min(paths.len()));
     let mut lines = displayed(listed);
@@ -153,12 +161,17 @@ fn capped(paths: &[PathBuf], limit: usize) -> Vec<String> {
 /// Returns the report for all datasets. An error in one dataset does not hide the others, but it sets the exit code.
 pub(crate) fn inventories(action: StoreAction, found: &[DatasetInventory], limit: usize) -> Report {
     let errors = found.iter().filter_map(|each| each.inventory.as_ref().err());
-    let fails_for_garbage = |each: &&DatasetInventory| {
-        action == StoreAction::Checked && each.inventory.as_ref().is_ok_and(|inventory| !inventory.garbage.is_empty())
-    };
-    let gc_commands = found.iter().filter(fails_for_garbage).map(|each| each.gc_command.clone()).collect_vec();
+    let mut gc_commands = Vec::new();
+    if action == StoreAction::Checked {
+        for each in found {
+            if each.inventory.as_ref().is_ok_and(|inventory| !inventory.garbage.is_empty()) {
+                gc_commands.push(each.gc_command.clone());
+            }
+        }
+    }
     let any_is_ignored = found.iter().flat_map(|each| &each.inventory).any(Inventory::is_partly_ignored);
     let mut report = match errors.max_by_key(|error| Exit::from(error.kind())) {
+        // The loop below prints every error, so this one must not be printed here too.
         Some(worst) => Report::silent_failure(worst),
         None if !gc_commands.is_empty() => Report::new(Verdict::Stale, "garbage"),
         None if action == StoreAction::Checked && any_is_ignored => {
@@ -176,6 +189,7 @@ pub(crate) fn inventories(action: StoreAction, found: &[DatasetInventory], limit
     report.next(gc_commands).with(JsonFields::Datasets { datasets })
 }
 
+/// Returns the report of `store cat`.
 pub(crate) fn object(StoredObject { name, text }: StoredObject) -> Report {
     Report::done().with(JsonFields::StoreCat { id: name.id, name, kind: name.label.kind(), text: &text }).raw(text)
 }

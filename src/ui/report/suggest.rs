@@ -20,15 +20,19 @@ const URL_WITH_SECRETS: &str = "URL";
 /// Builds suggested commands for one dataset.
 #[derive(Clone)]
 pub(crate) struct Suggest {
+    /// The value of `--root`.
     root: Option<PathBuf>,
     dataset: Dataset,
     config: DatasetConfig,
     /// Whether the commands include `--dataset`.
     names_dataset: bool,
+    /// The values of `--input` and `--set`.
     flags: Declared,
+    /// The archive as the user typed it. A URL may still contain its secrets here.
     typed_archive: Option<PathBuf>,
 }
 
+/// Returns the `--trailer` flags of `git commit`, each with a leading space.
 pub(super) fn trailer_flags(trailers: &Trailers) -> String {
     trailers.lines().iter().map(|line| format!(" --trailer {}", shell(line))).collect()
 }
@@ -39,7 +43,8 @@ pub(super) fn declaring_commit(trailers: &Trailers) -> String {
 }
 
 impl Suggest {
-    /// `root`, `named` and `flags` come from the user's `--root`, `--dataset`, `--input` and `--set`.
+    /// Creates the builder. `root`, `named` and `flags` come from the user's `--root`, `--dataset`, `--input` and
+    /// `--set`. The commands include `--dataset` if the user gave it, or if the project has another dataset.
     pub fn new(root: Option<&Path>, dataset: &Dataset, named: bool, flags: &Declared) -> Self {
         let others = dataset.project.datasets().unwrap_or_default();
         Self {
@@ -107,6 +112,7 @@ impl Suggest {
     /// returns a placeholder.
     fn archive_word(&self, archive: &Path) -> Option<String> {
         let own = self.own_archive();
+        // `archive` may have lost its secrets already, so this looks for the form in which the user gave it.
         let mut known = self.typed_archive.as_deref().into_iter().chain([own]);
         let given = known.find(|given| display_name(given) == display_name(archive)).unwrap_or(archive);
         if name_to_store(given) == given.to_string_lossy() {
@@ -165,7 +171,8 @@ impl Suggest {
     pub fn after_refused_bless(&self, archive: &Path, rotation: &Self) -> Vec<String> {
         let rotate = rotation.rotation("", archive);
         let selection = self.dataset.project.select(None, Some(archive));
-        if self.names_dataset || !selection.by_archive().is_ok_and(|selected| selected.is_empty()) {
+        let is_unknown_archive = selection.by_archive().is_ok_and(|selected| selected.is_empty());
+        if self.names_dataset || !is_unknown_archive {
             return vec![rotate];
         }
         let second = Dataset { name: Dataset::name_from(archive), ..self.dataset.clone() };

@@ -4,7 +4,7 @@ use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
 use super::limit::cut_ranked;
-use super::{Block, Exit, Item, Report, Table};
+use super::{Aside, AsideKind, Block, Exit, Item, Report, Table};
 use crate::base::support::text::{inert_document, inert_line};
 
 /// A terminal report with more exceptions than this only counts them. Each takes several lines, and a terminal cannot
@@ -15,6 +15,7 @@ fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", inert_line(text))
 }
 
+/// Returns a title in bold, with the items indented under it.
 fn titled<'a>(title: &str, items: impl Iterator<Item = &'a String>) -> String {
     format!(
         "{}:\n{}",
@@ -69,6 +70,15 @@ fn table(table: &Table) -> String {
     out
 }
 
+fn aside_line(Aside { kind, text }: &Aside) -> String {
+    let colour = match kind {
+        AsideKind::Error => AnsiColor::Red,
+        AsideKind::Warning => AnsiColor::Yellow,
+        AsideKind::Note | AsideKind::Differs | AsideKind::Hint => AnsiColor::Cyan,
+    };
+    format!("{}: {}\n", paint(colour.on_default().bold(), &kind.to_string()), inert_line(text))
+}
+
 impl Report {
     /// Returns the terminal text without colours.
     pub fn to_plain_text(&self) -> String {
@@ -85,7 +95,9 @@ impl Report {
         let mut after_prose = true;
         for block in self.blocks.iter().filter(|block| !matches!(block, Block::FoldStart(_) | Block::FoldEnd)) {
             let is_prose = matches!(block, Block::Headline(_) | Block::Text(_) | Block::Alert(_));
-            if !(out.is_empty() || is_prose && after_prose) {
+            // Blocks are separated by an empty line, except that consecutive lines of prose form one paragraph.
+            let continues_paragraph = is_prose && after_prose;
+            if !out.is_empty() && !continues_paragraph {
                 out.push('\n');
             }
             after_prose = is_prose || matches!(block, Block::Section(_));
@@ -114,14 +126,6 @@ impl Report {
 
     /// Returns the text for standard error, which is the same in every format.
     pub fn asides(&self) -> String {
-        let line = |(kind, text): &(&str, String)| {
-            let colour = match *kind {
-                "error" => AnsiColor::Red,
-                "warning" => AnsiColor::Yellow,
-                _ => AnsiColor::Cyan,
-            };
-            format!("{}: {}\n", paint(colour.on_default().bold(), kind), inert_line(text))
-        };
-        self.limited_asides().iter().map(line).collect()
+        self.limited_asides().iter().map(aside_line).collect()
     }
 }

@@ -23,8 +23,9 @@ pub(super) const FAIL: &str = "fail";
 /// How one dataset's run ended.
 pub(super) struct DatasetEnding {
     pub exit: Exit,
-    /// The word for it in JSON.
+    /// The value of `status` in JSON.
     pub status: &'static str,
+    /// The error, if the dataset has no verdict.
     pub error: Option<Error>,
 }
 
@@ -53,29 +54,34 @@ impl DatasetEnding {
 pub(super) fn is_quiet(each: &DatasetOutcome) -> bool {
     each.assessment.as_ref().is_ok_and(|assessment| {
         let has_no_impact = assessment.change.as_ref().is_some_and(|it| it.comparison.impact() == Impact::None);
-        let keeps_gates = assessment.settings_changed.is_empty() && assessment.no_verdict.is_empty();
-        assessment.passes() && has_no_impact && keeps_gates
+        let checked_as_usual = assessment.settings_changed.is_empty() && assessment.no_verdict.is_empty();
+        assessment.passes() && has_no_impact && checked_as_usual
     })
 }
 
+/// Returns the clause for the headline that says why the branch's trailers do not cover its change.
+fn undeclared_cause(change: &JudgedChange) -> &'static str {
+    if change.waits_for_data {
+        return "a loss may come from this branch or from new data on the main branch";
+    }
+    match change.standard {
+        Standard::NoLoss if change.undeclared_losses.is_empty() => "a risky change is not declared",
+        Standard::NoLoss => "a loss is not declared",
+        _ if change.comparison.expects_same_map => "it declares same-map, but the map is drawn differently",
+        _ => "it changes more than it declares",
+    }
+}
+
+/// Returns the reasons why the change from the base branch fails. Each is a clause for the headline.
 fn causes_in_change(change: &JudgedChange) -> Vec<String> {
     let comparison = &change.comparison;
     let mut causes = Vec::new();
-    match change.standard {
-        _ if !change.needs_scopes() => {}
-        _ if change.waits_for_data => {
-            causes.push("a loss may come from this branch or from new data on the main branch".into())
-        }
-        Standard::NoLoss if change.undeclared_losses.is_empty() => causes.push("a risky change is not declared".into()),
-        Standard::NoLoss => causes.push("a loss is not declared".into()),
-        _ if comparison.expects_same_map => {
-            causes.push("it declares same-map, but the map is drawn differently".into())
-        }
-        _ => causes.push("it changes more than it declares".into()),
+    if change.needs_scopes() {
+        causes.push(undeclared_cause(change).to_owned());
     }
-    match comparison.broken_style_layers().count() as u64 {
-        0 => {}
-        broken => causes.push(format!("it breaks {}", counted(broken, "style layer"))),
+    let broken = comparison.broken_style_layers().count() as u64;
+    if broken > 0 {
+        causes.push(format!("it breaks {}", counted(broken, "style layer")));
     }
     if !change.hazards.is_empty() {
         causes.push("an edit of the style may damage the map".into());
@@ -102,6 +108,7 @@ pub(super) fn causes(assessment: &Assessment) -> Vec<String> {
     if !causes.is_empty() {
         return causes;
     }
+    // Problems with the baseline are named only if nothing else fails, because the change must be accepted first.
     match assessment.must_update() {
         Some(Outdated::Unusable(_)) => causes.push("its baseline cannot be used".into()),
         Some(_) => causes.push("only its baseline needs updating".into()),
@@ -112,6 +119,7 @@ pub(super) fn causes(assessment: &Assessment) -> Vec<String> {
     causes
 }
 
+/// Returns the dataset's warnings, including those about its store in git, without duplicates.
 pub(super) fn warnings(assessment: &Assessment) -> Vec<String> {
     let name = &assessment.dataset.name;
     let mut warnings = assessment.warnings.clone();
@@ -137,6 +145,8 @@ fn undeclared_lines(change: &JudgedChange) -> Vec<Item> {
     statement_lines(losses.iter().chain(&change.undeclared_damage).chain(unexpected))
 }
 
+/// Returns a sentence about whether the baseline matches the build. A baseline that cannot be used gets none, because
+/// it is reported as an error.
 fn baseline_line(assessment: &Assessment) -> Option<String> {
     let line = match &assessment.outdated {
         None if assessment.archive.is_none() && assessment.change.is_some() => {
@@ -167,11 +177,13 @@ fn state_line(assessment: &Assessment) -> Option<String> {
     if assessment.garbage() > 0 {
         sentences.push(format!("The store contains {} of garbage.", counted(assessment.garbage(), "file")));
     }
-    match assessment.verified.as_ref().map(|verified| verified.total(Severity::Warning)) {
-        _ if assessment.fails_verify() => {}
-        Some(0) => sentences.push("The build passes verify.".to_owned()),
-        Some(warnings) => sentences.push(format!("The build passes verify, with {}.", counted(warnings, "warning"))),
-        None => {}
+    if let Some(verified) = &assessment.verified
+        && !assessment.fails_verify()
+    {
+        sentences.push(match verified.total(Severity::Warning) {
+            0 => "The build passes verify.".to_owned(),
+            warnings => format!("The build passes verify, with {}.", counted(warnings, "warning")),
+        });
     }
     (!sentences.is_empty()).then(|| sentences.join(" "))
 }
@@ -218,14 +230,16 @@ impl Report {
         report.text(comparison.growth.as_ref().and_then(growth_line))
     }
 
+    /// Adds everything about one dataset: first what fails, then the other changes, and last the state of its baseline.
     pub(super) fn assessment(mut self, assessment: &Assessment, suggest: &Suggest) -> Self {
         if let Some(change) = &assessment.change {
             self = self.impact(&change.comparison).failures_of(change);
         }
-        let no_verdict = assessment.no_verdict.iter().flat_map(|cause| {
-            let fields = cause.fields().iter().map(|field| field.text.clone());
-            [cause.to_string()].into_iter().chain(fields)
-        });
+        let mut no_verdict = Vec::new();
+        for cause in &assessment.no_verdict {
+            no_verdict.push(cause.to_string());
+            no_verdict.extend(cause.fields().iter().map(|field| field.text.clone()));
+        }
         let title = if assessment.accepts_no_verdict { "not checked, but accepted" } else { "not checked" };
         self = self
             .ranked("errors of verify", first_few(assessment.verified.iter().flat_map(verify::error_lines)))
@@ -245,6 +259,9 @@ impl Report {
         let trailers = &assessment.trailers;
         let declared =
             trailers.expected().map(str::to_owned).chain(trailers.allow.iter().map(ToString::to_string)).join(", ");
-        self.text((!declared.is_empty()).then(|| format!("declared: {declared}"))).text(state_line(assessment))
+        if !declared.is_empty() {
+            self = self.text([format!("declared: {declared}")]);
+        }
+        self.text(state_line(assessment))
     }
 }

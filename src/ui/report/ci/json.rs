@@ -19,6 +19,7 @@ enum GateFindingJson<'a> {
     Verify(&'a FindingGroup),
 }
 
+/// The change from the base branch's baseline to the build.
 #[derive(Serialize)]
 struct BranchChangeJson<'a> {
     #[serde(flatten)]
@@ -26,6 +27,7 @@ struct BranchChangeJson<'a> {
     standard: Standard,
     undeclared: Vec<StatementJson<'a>>,
     style_hazards: &'a [StyleHazard],
+    /// The trailers that would accept the change.
     accept: Vec<String>,
 }
 
@@ -45,6 +47,7 @@ struct AssessmentJson<'a> {
     change: Option<BranchChangeJson<'a>>,
     archive: Option<String>,
     rotated: bool,
+    /// Whether the committed baseline matches the build. It is `null` if there was no archive to check.
     baseline_matches: Option<bool>,
     trailers: Vec<String>,
     findings: Vec<GateFindingJson<'a>>,

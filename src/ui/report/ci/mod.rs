@@ -28,6 +28,7 @@ pub(crate) fn is_page_name(name: &str) -> bool {
     name == INDEX_PAGE || is_of_dataset && name.ends_with(".html")
 }
 
+/// Builds the report, the commit message and the pages from the result of `ci`.
 pub(crate) struct CiReport<'a> {
     pub decision: &'a CiResult,
     /// Returns the builder of suggested commands for one dataset.
@@ -44,15 +45,8 @@ impl CiReport<'_> {
         outcomes.max_by_key(|outcome| (outcome.exit, outcome.status == dataset::FAIL)).unwrap_or(DatasetEnding::PASS)
     }
 
-    fn headline(&self, outcome: &DatasetEnding, datasets: &[&DatasetOutcome]) -> String {
-        let base = &self.decision.base;
-        let is_pass = outcome.exit == Exit::Pass;
-        let verdict = match base.stage {
-            Stage::Proposed if is_pass => format!("this branch may merge into {}", base.name),
-            Stage::Proposed => format!("this branch may not merge into {}", base.name),
-            Stage::Merged if is_pass => format!("the changes since {} are accepted", base.name),
-            Stage::Merged => format!("the changes since {} are not accepted", base.name),
-        };
+    /// Returns the reasons why the datasets fail, as one clause for each dataset that has any.
+    fn reasons(&self, datasets: &[&DatasetOutcome]) -> Vec<String> {
         let mut reasons = Vec::new();
         for each in datasets {
             let causes = match &each.assessment {
@@ -64,16 +58,28 @@ impl CiReport<'_> {
                 reasons.push(prefix + &causes.join(", and "));
             }
         }
-        let needs_own_settings = |each: &&DatasetOutcome| {
-            each.assessment.as_ref().is_ok_and(|assessment| !assessment.findings_under_base_settings.is_empty())
+        reasons
+    }
+
+    /// Returns the headline for `datasets`, which are all datasets for the report, and one dataset for its own page.
+    fn headline(&self, outcome: &DatasetEnding, datasets: &[&DatasetOutcome]) -> String {
+        let base = &self.decision.base;
+        let is_pass = outcome.exit == Exit::Pass;
+        let verdict = match base.stage {
+            Stage::Proposed if is_pass => format!("this branch may merge into {}", base.name),
+            Stage::Proposed => format!("this branch may not merge into {}", base.name),
+            Stage::Merged if is_pass => format!("the changes since {} are accepted", base.name),
+            Stage::Merged => format!("the changes since {} are not accepted", base.name),
         };
+        let mut assessments = datasets.iter().flat_map(|each| &each.assessment);
+        let needs_own_settings = assessments.any(|assessment| !assessment.findings_under_base_settings.is_empty());
         let word = outcome.status.replace('_', " ");
-        if is_pass && datasets.iter().any(needs_own_settings) {
+        if is_pass && needs_own_settings {
             format!("{word}: {verdict}, but only because it changes the settings of the gate")
         } else if is_pass {
             format!("{word}: {verdict}")
         } else {
-            format!("{word}: {verdict}: {}", reasons.join("; "))
+            format!("{word}: {verdict}: {}", self.reasons(datasets).join("; "))
         }
     }
 
@@ -90,6 +96,7 @@ impl CiReport<'_> {
             Some(impact @ Impact::Breaking) => report.alert(format!("impact: {impact}")),
             impact => report.text(impact.map(|impact| format!("impact: {impact}"))),
         };
+        // Each notable dataset gets a section, with those that fail first. The quiet ones share a single line.
         let (quiet, notable): (Vec<&DatasetOutcome>, Vec<_>) =
             datasets.iter().partition(|each| dataset::is_quiet(each));
         for each in notable.into_iter().sorted_by_key(|each| DatasetEnding::of(each).exit == Exit::Pass) {
@@ -98,16 +105,25 @@ impl CiReport<'_> {
         for assessment in quiet.iter().flat_map(|each| &each.assessment) {
             report = report.warn(self.warnings(assessment));
         }
+        if quiet.is_empty() {
+            return report;
+        }
         let unchanged = quiet.iter().map(|each| &each.name).join(", ");
-        report.text((!quiet.is_empty()).then(|| format!("These datasets pass, and have not changed: {unchanged}.")))
+        report.text([format!("These datasets pass, and have not changed: {unchanged}.")])
     }
 
     /// Returns a dataset's warnings. If there are several datasets, each warning starts with the dataset's name.
     fn warnings(&self, assessment: &Assessment) -> Vec<String> {
-        let prefix = format!("{}: ", assessment.dataset.name);
-        let needs_name = |warning: &str| self.decision.datasets.len() > 1 && !warning.starts_with(&prefix);
-        let named = |warning: String| if needs_name(&warning) { format!("{prefix}{warning}") } else { warning };
-        dataset::warnings(assessment).into_iter().map(named).collect()
+        let mut warnings = dataset::warnings(assessment);
+        if self.decision.datasets.len() > 1 {
+            let prefix = format!("{}: ", assessment.dataset.name);
+            for warning in &mut warnings {
+                if !warning.starts_with(&prefix) {
+                    warning.insert_str(0, &prefix);
+                }
+            }
+        }
+        warnings
     }
 
     fn add_dataset(&self, report: Report, each: &DatasetOutcome) -> Report {
@@ -119,6 +135,7 @@ impl CiReport<'_> {
         }
     }
 
+    /// Returns the whole report, with its JSON and the suggested commands.
     pub fn report(&self) -> Report {
         let decision = self.decision;
         let base = &decision.base;
@@ -176,6 +193,7 @@ fn change_page_name(each: &DatasetOutcome) -> Option<String> {
     Dataset::is_valid_name(&each.name).then(|| format!("change-{}.html", each.name))
 }
 
+/// Returns the page that shows how one dataset changed from the base branch.
 fn change_page(report: &Report, assessment: &Assessment) -> Page {
     let Some(change) = &assessment.change else { return Page::new(report) };
     let mut page = Page::of_comparison(report, &change.comparison, &change.coverage);

@@ -33,6 +33,8 @@ impl CiReport<'_> {
         missing
     }
 
+    /// Returns the commands that apply and commit the patch, if there is one. A downloaded patch is deleted after it
+    /// has been applied.
     fn patch_commands(&self) -> Vec<String> {
         let Some(path) = &self.decision.patch else { return Vec::new() };
         let Some(download) = self.patch_download else {
@@ -46,8 +48,10 @@ impl CiReport<'_> {
     fn baseline_commands(&self) -> Vec<String> {
         let mut commands = Vec::new();
         let mut commit = None;
-        for assessment in self.decision.assessments().filter(|it| it.inventory.is_some() && !it.is_in_patch_or_commit())
-        {
+        for assessment in self.decision.assessments() {
+            if assessment.inventory.is_none() || assessment.is_in_patch_or_commit() {
+                continue;
+            }
             let suggest = (self.suggest)(&assessment.dataset);
             match &assessment.archive {
                 Some(archive) if assessment.must_update().is_some() => {
@@ -58,6 +62,7 @@ impl CiReport<'_> {
             }
             commit = suggest.commit(&Trailers::default());
         }
+        // One commit at the end covers all datasets.
         commands.extend(commit.map(|command| command + UPDATE_MESSAGE));
         self.patch_commands().into_iter().chain(commands).collect()
     }
@@ -93,6 +98,17 @@ impl CiReport<'_> {
         commands
     }
 
+    /// Returns whether the trailers can go into the commit that updates the baselines. In that commit they apply only
+    /// to the datasets that it updates, so it must be the only such commit and must update every dataset that fails.
+    fn can_declare_in_update(&self, baseline_commands: &[String]) -> bool {
+        let mut failing =
+            self.decision.assessments().filter(|it| it.change.as_ref().is_some_and(|change| !change.passes()));
+        let updates_all = failing.all(|it| matches!(it.must_update(), Some(Outdated::Tiles | Outdated::Style)));
+        let is_one_commit = baseline_commands.iter().filter(|command| command.ends_with(UPDATE_MESSAGE)).count() == 1;
+        updates_all && is_one_commit
+    }
+
+    /// Returns the commands and the advice that lead to a branch that may merge.
     pub(super) fn next_commands(&self) -> Vec<String> {
         let decision = self.decision;
         if decision.commit.is_some() {
@@ -101,18 +117,16 @@ impl CiReport<'_> {
         let mut commands = decision.assessments().flat_map(|it| self.other_commands(it)).unique().collect_vec();
         let mut baseline_commands = self.baseline_commands();
         let missing = self.missing_trailers();
-        // Some git hosts drop an empty commit when they rebase, so the trailers go into the commit that updates the
-        // baseline if possible. There they apply only to the datasets that this commit updates.
-        let mut failing = decision.assessments().filter(|it| it.change.as_ref().is_some_and(|change| !change.passes()));
-        let rotates_all = failing.all(|it| matches!(it.must_update(), Some(Outdated::Tiles | Outdated::Style)));
-        let is_one_commit = baseline_commands.iter().filter(|command| command.ends_with(UPDATE_MESSAGE)).count() == 1;
-        match baseline_commands.last_mut() {
-            _ if missing.lines().is_empty() => {}
-            Some(commit) if rotates_all && is_one_commit => *commit += &trailer_flags(&missing),
-            _ => baseline_commands.push(declaring_commit(&missing)),
-        }
         if !missing.lines().is_empty() {
             commands.push(IF_MEANT.to_owned());
+            // Some git hosts drop an empty commit when they rebase, so an empty commit is only the second choice.
+            if self.can_declare_in_update(&baseline_commands)
+                && let Some(commit) = baseline_commands.last_mut()
+            {
+                *commit += &trailer_flags(&missing);
+            } else {
+                baseline_commands.push(declaring_commit(&missing));
+            }
         }
         commands.extend(baseline_commands);
         commands

@@ -29,6 +29,10 @@ impl DatasetReport {
         self.passed() && !has_impact
     }
 
+    fn summary_row(&self) -> [String; 3] {
+        [self.dataset.clone(), self.status().to_owned(), (self.report.exit as u8).to_string()]
+    }
+
     /// Returns the heading that is printed above the dataset's report.
     pub fn title(&self) -> Report {
         Report::new(self.report.exit, self.status()).headline(format!("dataset {}", self.dataset))
@@ -67,6 +71,7 @@ fn tally(datasets: usize, status: &str) -> String {
 impl AllDatasets {
     /// Returns the first report that has the highest exit code.
     fn worst(&self) -> &DatasetReport {
+        // `max_by_key` returns the last of equal items, so the order is reversed.
         self.reports.iter().rev().max_by_key(|each| each.report.exit).expect("there is a dataset")
     }
 
@@ -85,19 +90,16 @@ impl AllDatasets {
             Block::FoldStart("the summary, and the datasets that passed"),
             Block::FoldEnd,
         ];
-        blocks.map(|block| Report::done().block(block, true))
+        blocks.map(|block| Report::done().block(block))
     }
 
     /// Returns the summary, which has the highest exit code. Its JSON contains every dataset's report.
     pub fn summary(&self) -> Report {
         let worst = self.worst();
-        let row = |each: &DatasetReport| {
-            [each.dataset.clone(), each.status().to_owned(), (each.report.exit as u8).to_string()]
-        };
         let datasets = self.reports.iter().map(|each| each.report.json(Some(&self.command))).collect_vec();
         let mut summary = Report::new(worst.report.exit, worst.status())
             .headline(self.headline())
-            .table(["dataset", "status", "exit code"], self.reports.iter().map(row))
+            .table(["dataset", "status", "exit code"], self.reports.iter().map(DatasetReport::summary_row))
             .with(JsonFields::Datasets { datasets });
         if let Some(error) = worst.report.fields.get("error") {
             summary.fields.insert("error".into(), error.clone());
@@ -114,11 +116,13 @@ impl AllDatasets {
             self.reports.iter_mut().enumerate().filter_map(|(index, each)| Some((index, each.report.page.take()?)));
         let smallest_first = pages.sorted_by_cached_key(|(_, page)| page.to_string().len());
         let mut room = MAX_BYTES;
-        for (pages_left, (index, mut page)) in (1..=smallest_first.len()).rev().zip(smallest_first) {
+        let mut pages_left = smallest_first.len();
+        for (index, mut page) in smallest_first {
             page.shrink_to(room / pages_left, |html| quoted(html).len());
             headlines[index] = shown(&page.headline);
             frames[index] = quoted(&page.to_string());
             room = room.saturating_sub(frames[index].len());
+            pages_left -= 1;
         }
         let passed = self.worst().passed();
         AllDatasetsPage { headline: self.headline(), passed, reports: &self.reports, headlines, frames }.to_string()

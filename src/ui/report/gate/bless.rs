@@ -26,6 +26,7 @@ fn written_line(written: &Written) -> String {
     format!("wrote {}, reused {}", counted(written.objects_written, "object"), grouped(written.objects_reused))
 }
 
+/// Returns the commands that delete the old baseline's objects and commit the new baseline.
 fn sweep_and_commit(suggest: &Suggest, trailers: &Trailers) -> Vec<String> {
     [suggest.plain("store gc")].into_iter().chain(suggest.commit(trailers)).collect()
 }
@@ -33,7 +34,10 @@ fn sweep_and_commit(suggest: &Suggest, trailers: &Trailers) -> Vec<String> {
 /// Returns the commit trailers that record the scopes and the allowed rules of a rotation.
 fn trailers(blessed: &BlessResult) -> Trailers {
     let Some(Replaced { comparison, .. }) = blessed.replaced.first() else { return Trailers::default() };
-    let scopes = comparison.expectation.as_ref().map_or(&[][..], |expectation| &expectation.scopes);
+    let scopes: &[_] = match &comparison.expectation {
+        Some(expectation) => &expectation.scopes,
+        None => &[],
+    };
     Trailers::of(scopes, comparison.expects_same_map, &comparison.allowed)
 }
 
@@ -94,8 +98,9 @@ fn rotation_with_scopes(comparison: &Comparison, archive: &Path, suggest: &Sugge
 
 fn next_commands(blessed: &BlessResult, suggest: &Suggest) -> Vec<String> {
     let archive = &blessed.archive;
-    let comparisons = || blessed.replaced.iter().map(|old| &old.comparison);
-    let changes_contract = comparisons().flat_map(|comparison| &comparison.contract).any(|field| field.gated);
+    let comparisons = blessed.replaced.iter().map(|old| &old.comparison);
+    // A rotation that changes the contract is refused unless it names the dataset.
+    let changes_contract = comparisons.clone().flat_map(|comparison| &comparison.contract).any(|field| field.gated);
     let named = suggest.naming_dataset();
     let rotating = if changes_contract { &named } else { suggest };
     match blessed.outcome {
@@ -106,7 +111,7 @@ fn next_commands(blessed: &BlessResult, suggest: &Suggest) -> Vec<String> {
         BlessOutcome::Rotated => sweep_and_commit(suggest, &trailers(blessed)),
         BlessOutcome::Unchanged | BlessOutcome::Overgrown => Vec::new(),
         BlessOutcome::NeedsRotation => suggest.after_refused_bless(archive, rotating),
-        BlessOutcome::Unexpected => comparisons()
+        BlessOutcome::Unexpected => comparisons
             .filter(|comparison| !comparison.narrowest_scopes.is_empty())
             .map(|comparison| rotation_with_scopes(comparison, archive, rotating))
             .collect(),
@@ -121,6 +126,22 @@ fn samples_line(suggest: &Suggest) -> String {
          `ignore_attributes` in {} and run `bless --rotate --gc` before you commit",
         suggest.file("policy.toml").display()
     )
+}
+
+/// Adds the changes from each baseline that `bless` replaced, or refused to replace.
+fn with_replaced(mut report: Report, replaced: &[Replaced]) -> Report {
+    for Replaced { name, comparison } in replaced {
+        if comparison.incomparable.is_none() {
+            report = report.text([format!("against {name}: {}", in_words(&comparison.tiles.totals))]);
+        }
+        // A merge is compared with both of its parents. The details of both would make the report too long.
+        report = if replaced.len() > 1 {
+            report.comparison_summary(comparison).tile_lines(&comparison.tiles)
+        } else {
+            report.comparison(comparison)
+        };
+    }
+    report
 }
 
 pub(crate) fn bless(dataset: &str, blessed: &BlessResult, suggest: &Suggest) -> Report {
@@ -153,17 +174,7 @@ pub(crate) fn bless(dataset: &str, blessed: &BlessResult, suggest: &Suggest) -> 
             .warn(drifted.findings.warnings.clone());
     }
     if blessed.outcome != BlessOutcome::Drifted {
-        for Replaced { name, comparison } in &blessed.replaced {
-            if comparison.incomparable.is_none() {
-                report = report.text([format!("against {name}: {}", in_words(&comparison.tiles.totals))]);
-            }
-            // A merge is compared with both of its parents. The details of both would make the report too long.
-            report = if blessed.replaced.len() > 1 {
-                report.comparison_summary(comparison).tile_lines(&comparison.tiles)
-            } else {
-                report.comparison(comparison)
-            };
-        }
+        report = with_replaced(report, &blessed.replaced);
     }
     if let Some(first) = blessed.replaced.first() {
         report = report.with(explanation_json(&first.comparison));
@@ -171,6 +182,7 @@ pub(crate) fn bless(dataset: &str, blessed: &BlessResult, suggest: &Suggest) -> 
     report.next(next_commands(blessed, suggest))
 }
 
+/// Returns the report of `upgrade`. If the archive did not pass the check, this is the report of that check.
 pub(crate) fn upgrade(dataset: &str, upgraded: &Upgraded, suggest: &Suggest) -> Report {
     let checked = &upgraded.checked;
     match &upgraded.blessed {

@@ -10,6 +10,7 @@ use crate::ui::report::impact::{allow_flags, expect_flags};
 use crate::ui::report::sizes::allowing_flag;
 use crate::ui::report::{JsonFields, Report, Suggest};
 
+/// Returns whether a file of the baseline is out of date in a way that only `bless --rotate` can fix.
 fn needs_rotation(checked: &CheckResult) -> bool {
     checked.stale.iter().any(|stale| stale.fix == Fix::Rotate)
 }
@@ -54,6 +55,7 @@ fn next_commands_for_area(checked: &CheckResult, area: &TileFilter, suggest: &Su
     commands
 }
 
+/// Returns the commands that show the change in more detail, and that accept it.
 fn next_commands(checked: &CheckResult, suggest: &Suggest) -> Vec<String> {
     let archive = &checked.archive.path;
     let comparison = &checked.comparison;
@@ -62,6 +64,7 @@ fn next_commands(checked: &CheckResult, suggest: &Suggest) -> Vec<String> {
     }
     let is_style_edited = comparison.map.as_ref().is_some_and(|map| !map.is_same_style);
     if !comparison.content_differs() && !is_style_edited {
+        // The tiles and the style are the same, so only the sizes or the baseline's own files can need an update.
         let growth_flag = comparison.growth.as_ref().and_then(allowing_flag).unwrap_or_default();
         return match checked.verdict() {
             _ if comparison.is_overgrown() => {
@@ -90,19 +93,18 @@ pub(crate) fn check(dataset: &str, checked: &CheckResult, suggest: &Suggest) -> 
     check_without_next(dataset, checked).next(next_commands(checked, suggest))
 }
 
-/// Returns the report of a check, without the suggested commands at its end.
-pub(super) fn check_without_next(dataset: &str, checked: &CheckResult) -> Report {
+/// Returns the status, which is the first word of the report, and the rest of the headline.
+fn status_and_finding(dataset: &str, checked: &CheckResult) -> (&'static str, String) {
     let comparison = &checked.comparison;
     let archive = checked.archive.name_with_hosts();
     let area = match checked.archive.area() {
         Some(fetched) => format!(" {fetched}"),
         None => in_area(comparison),
     };
-    let verdict = checked.verdict();
     let matches = format!("{archive} matches baseline {dataset} in all {}{area}", counted(checked.tiles, "tile"));
     let differs = format!("{archive} differs from baseline {dataset}{area}");
     let changes = in_words(&comparison.tiles.totals);
-    let (status, finding) = match (verdict, comparison.content_differs()) {
+    match (checked.verdict(), comparison.content_differs()) {
         (Verdict::Pass, _) if comparison.impact() == Impact::Breaking => {
             ("pass", format!("{matches}, but the style is broken"))
         }
@@ -115,14 +117,23 @@ pub(super) fn check_without_next(dataset: &str, checked: &CheckResult) -> Report
         (Verdict::Stale, true) => {
             ("stale", format!("{differs} only as expected, but some of the baseline's files are out of date"))
         }
+        // The remaining verdict is a mismatch. It can have another cause than the content of the tiles.
         (_, false) if comparison.is_overgrown() => ("mismatch", format!("{matches}, but they grew too much")),
         (_, false) if comparison.expectation.is_none() => {
             ("mismatch", format!("{matches}, but the style draws a different map"))
         }
         (_, false) => ("mismatch", format!("{matches}, but a change was expected")),
         (_, true) => ("mismatch", format!("{differs}: {changes}")),
-    };
-    let mut report = Report::new(verdict, status).headline(format!("{status}: {finding}")).area_caveats(comparison);
+    }
+}
+
+/// Returns the report of a check, without the suggested commands at its end.
+pub(super) fn check_without_next(dataset: &str, checked: &CheckResult) -> Report {
+    let comparison = &checked.comparison;
+    let (status, finding) = status_and_finding(dataset, checked);
+    let mut report =
+        Report::new(checked.verdict(), status).headline(format!("{status}: {finding}")).area_caveats(comparison);
+    // A plain pass is only the headline.
     if comparison.verdict() != Verdict::Pass || comparison.impact() != Impact::None || comparison.expects_same_map {
         report = report.comparison(comparison);
     }

@@ -15,6 +15,7 @@ use crate::ui::report::page::Page;
 use crate::ui::report::sizes::{growth_json, growth_line};
 use crate::ui::report::{Item, JsonFields, Report, Shown, Suggest, known_line, region_bounds};
 
+/// The maximum number of lines in the list of findings, unless the user gives `--limit 0`.
 const MAX_FINDING_LINES: usize = 10;
 
 /// Returns the commands that show a finding: `inspect` on an example tile, and `regress` on the finding's region.
@@ -23,17 +24,24 @@ fn commands(drifted: &DriftResult, index: usize, suggest: &Suggest) -> Vec<Strin
     if finding.rule == DriftRule::Attribution {
         return vec![suggest.on("inspect", &drifted.archive)];
     }
-    let tile = drifted.example_tiles[index];
-    let mut commands: Vec<String> =
-        tile.iter().map(|tile| format!("{} {tile}", suggest.on("inspect", &drifted.archive))).collect();
+    let mut commands = Vec::new();
+    if let Some(tile) = drifted.example_tiles[index] {
+        commands.push(format!("{} {tile}", suggest.on("inspect", &drifted.archive)));
+    }
     let mut regress = format!("{} --against {}", suggest.on("regress", &drifted.archive), suggest.old_archive());
-    // The box is made slightly smaller, so that it does not touch the neighbouring tiles.
-    regress.extend(finding.region.map(|region| format!(" --bbox={}", region_bounds(region, 1.0 / 256.0))));
-    let zoom = finding.region_at_own_zoom().map(|cell| cell.z).or(finding.statement.zooms.first().copied());
-    regress.extend(zoom.map(|z| format!(" --zoom {z}")));
-    // `--layer` splits its value at commas.
-    let layer = finding.layer().map(lossy).filter(|name| !name.contains(','));
-    regress.extend(layer.map(|name| format!(" {}", shell(&format!("--layer={name}")))));
+    if let Some(region) = finding.region {
+        // The box is made slightly smaller, so that it does not touch the neighbouring tiles.
+        regress += &format!(" --bbox={}", region_bounds(region, 1.0 / 256.0));
+    }
+    if let Some(z) = finding.region_at_own_zoom().map(|cell| cell.z).or(finding.statement.zooms.first().copied()) {
+        regress += &format!(" --zoom {z}");
+    }
+    // `--layer` splits its value at commas, so it cannot name a layer that has one.
+    if let Some(name) = finding.layer().map(lossy)
+        && !name.contains(',')
+    {
+        regress += &format!(" {}", shell(&format!("--layer={name}")));
+    }
     commands.push(regress);
     commands
 }
@@ -44,6 +52,7 @@ fn place(finding: &BudgetFinding) -> String {
     if let Some((longitude, latitude)) = finding.statement.detail.at.map(MapPoint::lon_lat) {
         return format!("; at {longitude:.3},{latitude:.3}");
     }
+    // An inset of half the side shrinks the box to the region's centre.
     let Bounds { west, north, .. } = region_bounds(region, 0.5);
     match finding.regions().len() {
         0 => format!("; see {}", region.ancestor()),
@@ -120,6 +129,7 @@ pub(super) fn drift_json<'a>(drifted: &'a DriftResult, suggest: &Suggest) -> Dri
 }
 
 impl Report {
+    /// Adds the findings, the commands that show the first one, and the exceptions that would accept them.
     pub(super) fn drift_findings(self, drifted: &DriftResult, suggest: &Suggest) -> Self {
         let findings = &drifted.findings;
         let allowed = findings.allowed.iter().unique().join(", ");

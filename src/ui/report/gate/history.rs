@@ -90,11 +90,13 @@ struct RotationJson<'a> {
     commit: &'a str,
     date: &'a str,
     subject: &'a str,
+    /// If the commit merged a branch, these are the commits of that branch that updated the baseline.
     merged: Vec<MergedJson<'a>>,
     totals: Option<ZoomChanges>,
     impact: Option<Impact>,
     losses: Vec<ExplainedJson<'a>>,
     explanation: Vec<ExplainedJson<'a>>,
+    /// The reason why the commit's changes could not be computed.
     unknown: Option<&'a String>,
 }
 
@@ -129,7 +131,10 @@ pub(crate) fn log(dataset: &str, filter: LogFilter<'_>, log: &Log) -> Report {
     // The lines of consecutive commits are collected into one block, until a commit has changes to explain.
     let mut lines = Vec::new();
     for Rotation { commit, merged, changes } in &log.rotations {
-        let totals = changes.as_ref().map_or_else(|why| format!("unknown: {why}"), |changes| in_words(&changes.totals));
+        let totals = match changes {
+            Ok(changes) => in_words(&changes.totals),
+            Err(why) => format!("unknown: {why}"),
+        };
         lines.push(format!("{:.10} {} {} ({totals})", commit.id, commit.date, commit.subject));
         lines.extend(merged.iter().map(|commit| format!("  merges {:.10} {}", commit.id, commit.subject)));
         if let Ok(changes) = changes

@@ -54,9 +54,12 @@ fn field_line(name: &str, value: &Value) -> String {
 }
 
 fn declared_row(layer: &DeclaredLayer) -> [String; 3] {
-    let zooms = match layer.min_zoom.or(layer.max_zoom) {
-        Some(_) => format!("{}-{}", layer.min_zoom.iter().join(""), layer.max_zoom.iter().join("")),
-        None => String::new(),
+    // A layer may declare only one end of its range, which gives `5-` or `-14`.
+    let zooms = match (layer.min_zoom, layer.max_zoom) {
+        (Some(min), Some(max)) => format!("{min}-{max}"),
+        (Some(min), None) => format!("{min}-"),
+        (None, Some(max)) => format!("-{max}"),
+        (None, None) => String::new(),
     };
     [layer.name.clone(), zooms, shorten(&layer.fields.keys().join(" "), MAX_VALUE_LENGTH)]
 }
@@ -65,6 +68,7 @@ fn zoom_row(zoom: &ZoomSummary) -> [String; 4] {
     [zoom.z.to_string(), grouped(zoom.tiles), grouped(zoom.bytes), zoom.layers.iter().join(" ")]
 }
 
+/// Returns the report. A contract that could not be read is only a warning, so that any archive can be inspected.
 pub(crate) fn archive(archive: &Archive, facts: &ArchiveFacts, contract: Result<Contract>) -> Report {
     let header = header_json(archive);
     let metadata = archive.metadata().unwrap_or_default();

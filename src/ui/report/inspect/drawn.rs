@@ -16,11 +16,13 @@ fn max_features(zooms: &[DrawnCount]) -> u64 {
     zooms.iter().map(|count| count.features).max().unwrap_or(0)
 }
 
+/// Returns the row of one style layer, from its counts at each zoom.
 fn drawn_row(zooms: &[DrawnCount]) -> [String; 3] {
     let ranges = ZoomList::of(zooms.iter().map(|count| count.z)).to_string();
     [zooms[0].style_layer.clone(), ranges, grouped(max_features(zooms))]
 }
 
+/// Returns the line of one layer, which says how many of its features no style layer draws.
 fn undrawn_line(zooms: &[UndrawnCount]) -> String {
     let ranges = ZoomList::of(zooms.iter().map(|count| count.z)).to_string();
     let features = zooms.iter().map(|count| count.features).fold(0, u64::saturating_add);
@@ -28,6 +30,7 @@ fn undrawn_line(zooms: &[UndrawnCount]) -> String {
     format!("{} z{ranges}: {} of {}", zooms[0].layer, grouped(features), counted(shipped, "feature"))
 }
 
+/// Adds how much the style draws from the whole archive, and what it never draws.
 pub(super) fn with_counts(report: Report, counts: &DrawnCounts) -> Report {
     let mut drawing = counts.drawn.chunk_by(|a, b| a.style_layer == b.style_layer).collect_vec();
     drawing.sort_by_key(|zooms| Reverse(max_features(zooms)));
@@ -42,6 +45,7 @@ pub(super) fn with_counts(report: Report, counts: &DrawnCounts) -> Report {
         .with(counts)
 }
 
+/// Adds how many of a tile's features each style layer draws, and how many are not drawn at all.
 pub(crate) fn with_looks(report: Report, features: &[FeatureLooks]) -> Report {
     let ids = features.iter().flat_map(|feature| feature.style_layers.iter().map(|look| &look.style_layer).dedup());
     let rows = ids.sorted().dedup_with_count().map(|(count, id)| [id.clone(), grouped(count as u64)]);

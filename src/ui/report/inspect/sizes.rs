@@ -38,17 +38,22 @@ fn zoom_row(zoom: &TileSizes) -> [String; 7] {
     [z.to_string(), tiles, bytes, median, p99, most, largest.tile.to_string()]
 }
 
+fn kilobytes(bytes: u64) -> String {
+    grouped(bytes.div_ceil(1000))
+}
+
 /// Returns a table of sizes with a row for each layer and a column for each zoom.
 fn layer_table(sizes: &ArchiveSizes, layers: &[&LayerOrKey]) -> Table {
-    let kilobytes = |bytes: u64| grouped(bytes.div_ceil(1000));
-    let row = |layer: &&LayerOrKey| {
-        let by_zoom = &sizes.parts.0[*layer];
-        let cells = sizes.zooms.iter().map(|zoom| by_zoom.get(&zoom.z).copied().map(kilobytes).unwrap_or_default());
-        [part_name(layer), kilobytes(sizes.parts.total(layer))].into_iter().chain(cells).collect()
-    };
+    let mut rows = Vec::new();
+    for &layer in layers {
+        let by_zoom = &sizes.parts.0[layer];
+        let mut row = vec![part_name(layer), kilobytes(sizes.parts.total(layer))];
+        row.extend(sizes.zooms.iter().map(|zoom| by_zoom.get(&zoom.z).copied().map(kilobytes).unwrap_or_default()));
+        rows.push(row);
+    }
     let zooms = sizes.zooms.iter().map(|zoom| format!("z{}", zoom.z));
     let head = ["uncompressed kB".to_owned(), "all".to_owned()].into_iter().chain(zooms).collect();
-    Table { head, rows: layers.iter().map(row).collect() }
+    Table { head, rows }
 }
 
 pub(crate) fn sizes(archive: &Archive, sizes: &ArchiveSizes) -> Report {
@@ -56,6 +61,7 @@ pub(crate) fn sizes(archive: &Archive, sizes: &ArchiveSizes) -> Report {
     let heaviest_first = parts.0.keys().sorted_by_cached_key(|part| Reverse(parts.total(part))).collect_vec();
     let (layers, keys): (Vec<&LayerOrKey>, Vec<&LayerOrKey>) =
         heaviest_first.iter().partition(|part| part.key.is_none());
+    // A key's bytes are a part of its layer's bytes, so only the layers are added up.
     let whole: f64 = layers.iter().map(|layer| parts.total(layer) as f64).sum();
     let key_line = |key: &&LayerOrKey| {
         format!("{}: {} ({:.1}%)", part_name(key), size(parts.total(key)), 100.0 * parts.total(key) as f64 / whole)
@@ -66,13 +72,16 @@ pub(crate) fn sizes(archive: &Archive, sizes: &ArchiveSizes) -> Report {
     });
     let tiles = counted(sizes.zooms.iter().map(|zoom| zoom.tiles).sum(), "tile");
     let stored = size(sizes.zooms.iter().fold(0, |sum, zoom| sum.saturating_add(zoom.bytes)));
-    Report::done()
+    let mut report = Report::done()
         .headline(format!(
             "{}: {tiles} of {stored} as stored, with shared tiles counted at each address",
             archive.path.display()
         ))
-        .table(["zoom", "tiles", "bytes", "median", "p99", "largest", "at"], sizes.zooms.iter().map(zoom_row))
-        .block(Block::Table(layer_table(sizes, &layers)), !layers.is_empty())
+        .table(["zoom", "tiles", "bytes", "median", "p99", "largest", "at"], sizes.zooms.iter().map(zoom_row));
+    if !layers.is_empty() {
+        report = report.block(Block::Table(layer_table(sizes, &layers)));
+    }
+    report
         .list("largest keys, uncompressed", keys.iter().take(MAX_KEYS_SHOWN).map(key_line))
         .warn(archive.warnings())
         .with_archive(&archive.path)

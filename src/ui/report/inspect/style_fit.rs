@@ -27,20 +27,30 @@ fn lacking_line(lacks: &[UnmetNeed]) -> String {
     format!("{what}, at the zooms of {}", shorten(&readers, MAX_NAMES_LENGTH))
 }
 
+/// Returns whether two needs are missing values of the same key, which are reported in one line.
+fn share_a_line(a: &UnmetNeed, b: &UnmetNeed) -> bool {
+    a.value.is_some() && a.layer == b.layer && a.key == b.key
+}
+
+/// Returns the row for a key, or for a whole layer, that no style layer reads.
+fn unread_row(unread: &Unread, total_bytes: u64) -> [String; 5] {
+    let key = unread.key.clone().unwrap_or_else(|| "(all of it)".into());
+    let zooms = ZoomList::of(unread.zooms.iter().copied()).to_string();
+    [unread.layer.clone(), key, zooms, grouped(unread.bytes), percent(unread.bytes, total_bytes)]
+}
+
+/// Adds how the style fits the archive. Without a style, it adds only a `null` field to the JSON.
 pub(crate) fn with_style_fit(report: Report, fit: Option<&StyleFit>) -> Report {
     let report = report.with(JsonFields::StyleFit { map_style: fit });
     let Some(fit) = fit else { return report };
-    let share_a_line = |a: &UnmetNeed, b: &UnmetNeed| a.value.is_some() && a.layer == b.layer && a.key == b.key;
-    let unread_row = |unread: &Unread| {
-        let key = unread.key.clone().unwrap_or_else(|| "(all of it)".into());
-        let zooms = ZoomList::of(unread.zooms.iter().copied()).to_string();
-        [unread.layer.clone(), key, zooms, grouped(unread.bytes), percent(unread.bytes, fit.bytes)]
-    };
     let unread =
         format!("{} of {}, or {}", size(fit.unread_bytes), size(fit.bytes), percent(fit.unread_bytes, fit.bytes));
     let lacking = fit.lacking.chunk_by(share_a_line).map(lacking_line);
     with_counts(report, &fit.counts)
         .list(&format!("read by {}, but missing from the archive", fit.style), lacking)
         .text([format!("data that no style layer reads: {unread}, uncompressed")])
-        .table(["layer", "unread key", "zooms", "bytes", "share"], fit.unread.iter().map(unread_row))
+        .table(
+            ["layer", "unread key", "zooms", "bytes", "share"],
+            fit.unread.iter().map(|it| unread_row(it, fit.bytes)),
+        )
 }

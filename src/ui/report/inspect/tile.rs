@@ -24,17 +24,20 @@ fn layer_row(layer: &LayerSummary) -> [String; 6] {
     ]
 }
 
+/// Returns a value with the number of features that have it, such as `"primary" (12)`.
+fn counted_value((value, count): &(SpelledValue, u64)) -> String {
+    let text = shorten(&value.text, MAX_VALUE_LENGTH);
+    let shown = if value.is_string { quoted(text) } else { text };
+    format!("{shown} ({})", grouped(*count))
+}
+
+/// Returns a key with its most common values.
 fn key_line(key: &KeySummary) -> String {
-    let value = |(value, count): &(SpelledValue, u64)| {
-        let text = shorten(&value.text, MAX_VALUE_LENGTH);
-        let shown = if value.is_string { quoted(text) } else { text };
-        format!("{shown} ({})", grouped(*count))
-    };
     let more = match key.distinct_values - key.commonest.len() as u64 {
         0 => String::new(),
         more => format!(" and {} more", grouped(more)),
     };
-    format!("{}: {}{more}", key.key, key.commonest.iter().map(value).join(", "))
+    format!("{}: {}{more}", key.key, key.commonest.iter().map(counted_value).join(", "))
 }
 
 pub(crate) fn tile(archive: &Archive, facts: &TileSummary) -> Report {
@@ -52,6 +55,7 @@ pub(crate) fn tile(archive: &Archive, facts: &TileSummary) -> Report {
 const PARTS_HEAD: [&str; 8] =
     ["part", "vertices", "signed area", "role", "bounding box", "polygon", "deviation", "remarks"];
 
+/// Returns the row for one part of a feature's geometry. A cell is empty if it does not apply to that kind of part.
 fn part_row((index, part): (usize, &PartFacts)) -> [String; 8] {
     let remarks = [
         part.misattached.then(|| "outside its outer ring's box".to_owned()),

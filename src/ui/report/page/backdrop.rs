@@ -13,6 +13,7 @@ use crate::examine::render::{Picture, Style, limit, svg};
 use crate::read::archive::{Archive, Reader};
 use crate::snapshot::canon::{CanonicalTile, Policy};
 
+/// The maximum size of the backdrop of one map.
 const MAX_BYTES: usize = 160_000;
 /// The sizes of the smallest detail to draw, in the map's units. If a drawing is too large, the next size is tried.
 const GRAINS: [f64; 3] = [1.5, 3.0, 6.0];
@@ -25,6 +26,7 @@ fn zoom_of_view(view: Square) -> u8 {
     -view.side.log2() as u8
 }
 
+/// Returns the tiles of zoom `z` that the view covers.
 fn tiles_under(view: Square, z: u8) -> Vec<Address> {
     let tiles = f64::from(z).exp2();
     let range = |start: f64| (start * tiles) as u32..((start + view.side) * tiles).ceil().min(tiles) as u32;
@@ -59,6 +61,7 @@ fn draw_from_archive(archive: &Archive, style: &Style, address: Address, view: S
 /// uses no zoom above the map's own zoom `max_zoom`, unless the view is smaller than a tile of that zoom.
 pub(super) fn of_archive(archive: &Archive, style: &Style, view: Square, max_zoom: u8) -> String {
     let usual = zoom_of_view(view);
+    // The zoom just above the view's own has a good amount of detail. The others are tried if it is empty or too large.
     for z in [usual + 1, usual + 2, usual].into_iter().filter(|&z| z <= max_zoom || max_zoom < usual) {
         let tiles = tiles_under(view, z).into_iter().filter_map(|tile| draw_from_archive(archive, style, tile, view));
         if let Some(drawing) = finest(&tiles.collect_vec()) {

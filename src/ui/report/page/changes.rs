@@ -29,7 +29,9 @@ const NO_PICTURES: &str =
 /// The number of tiles that a page would draw if it had no size limit.
 #[derive(Clone, Copy)]
 pub(super) enum Drawable {
+    /// The pinned tiles whose pictures changed. A baseline has the content of no other tiles.
     Pinned(u64),
+    /// All tiles that differ, when both archives are available.
     Differing(u64),
 }
 
@@ -49,6 +51,7 @@ fn pinned_picture(stored: &str, tile: &CanonicalTile<'_>, address: Address) -> S
     }
 }
 
+/// Returns the section for a pinned tile whose picture changed, or `None` if its pictures are too large for any page.
 fn pinned_section(change: &PictureChange) -> Option<PageSection> {
     let contents = change.content.as_ref().map(Option::as_ref);
     if contents.into_iter().flatten().map(|content| content.svg.len()).sum::<usize>() > MAX_BYTES {
@@ -102,6 +105,8 @@ impl Page {
         self.drawable = Some(Drawable::Differing(summary.changes.totals.tiles() + summary.too_large.tiles));
         self.add_topics(&summary.places);
 
+        // The room goes first to an example of each group, then to the pinned tiles, and then to the most changed
+        // tiles.
         let pinned = std::mem::take(&mut self.sections);
         let mut examples = Examples::new(regress, style, listed, self.room());
         examples.draw_wanted(summary.most_changed_tiles().next())?;

@@ -46,7 +46,9 @@ pub(super) struct Examples<'a> {
     regress: &'a Regress<'a>,
     style: &'a Style,
     pub sections: Vec<PageSection>,
+    /// The number of bytes that are still free.
     room: usize,
+    /// The examples that have not been drawn yet, in order of priority.
     wanted: Vec<WantedExample>,
 }
 
@@ -89,6 +91,7 @@ impl<'a> Examples<'a> {
         self.room / self.wanted.len().max(1)
     }
 
+    /// Returns the groups whose example is still wanted from this tile.
     fn groups_in(&self, tile: &ChangedTile) -> Vec<GroupKey> {
         let here = self.wanted.iter().filter(|wanted| wanted.tile.address == tile.address);
         here.map(|wanted| wanted.group.clone()).collect()
@@ -105,6 +108,7 @@ impl<'a> Examples<'a> {
             return;
         }
         let candidates = sections.candidates();
+        // The tile was too large to draw whole, and no group needs it. It still gets one crop.
         if groups.is_empty() {
             groups.extend(candidates.first().map(|(difference, _)| difference.group.clone()));
         }
@@ -114,12 +118,15 @@ impl<'a> Examples<'a> {
             }
             let anchor = format!("{}-{}", tile.address.stem(), self.sections.len() - drawn_before + 1);
             let max_bytes = self.share().min(MAX_CROP_BYTES);
-            let mut crop = |around: &_| sections.crop(&anchor, around, &candidates, self.style, max_bytes);
             let of_group = candidates.iter().filter(|(difference, _)| group.takes(&difference.group));
             // A change inside the tile is preferred, because a change in the buffer has surroundings on one side only.
             let section = match of_group.min_by_key(|(_, focus)| !focus.lies_in(Crop::TILE)) {
-                Some((difference, _)) => crop(difference),
-                None => diff.differences().find(|other| group.takes(&other.group)).and_then(|other| crop(&other)),
+                Some((difference, _)) => sections.crop(&anchor, difference, &candidates, self.style, max_bytes),
+                // The candidates are only a sample, so they may have no difference of this group.
+                None => match diff.differences().find(|other| group.takes(&other.group)) {
+                    Some(difference) => sections.crop(&anchor, &difference, &candidates, self.style, max_bytes),
+                    None => None,
+                },
             };
             self.add(section);
         }

@@ -87,7 +87,10 @@ class Group {
     this.count = 0;
   }
 
-  /** @param {Filter} filter */
+  /**
+   * Shows the row's count and example for the chosen zoom, and hides the row if it does not match.
+   * @param {Filter} filter
+   */
   narrow(filter) {
     const atZoom = this.byZoom[filter.zoom];
     const zooms = atZoom ? [atZoom] : Object.values(this.byZoom);
@@ -143,6 +146,7 @@ function narrowMap(figure, filter, wanted) {
   const paths = findAll("[data-topics]", figure);
   for (const path of paths) {
     const topics = path.dataset.topics.split(" ").map((digits) => BigInt(`0x${digits}`));
+    // Each square has its own bits. A square without any has unknown topics, so it always stays.
     const squares = squaresOf.get(path).filter((_, index) => topics[index] === 0n || topics[index] & wanted);
     path.setAttribute("d", squares.join(""));
   }

@@ -14,6 +14,7 @@ use crate::ui::report::About;
 
 const MAX_MAPS: usize = 24;
 
+/// Returns the kind of mark that shows whether the finding's number fell, rose or stayed the same.
 fn mark_kind(finding: &BudgetFinding) -> MarkKind {
     let figures = finding.statement.figures;
     match figures.new.cmp(&figures.old) {

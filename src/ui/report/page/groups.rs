@@ -10,6 +10,7 @@ use crate::base::support::text::counted;
 use crate::base::tile::ZoomList;
 use crate::examine::regress::{Group, GroupDifferences, GroupKey};
 
+/// One row of the list of groups. Its texts are already shortened for the page.
 pub(super) struct GroupRow {
     pub key: GroupKey,
     pub layer: String,

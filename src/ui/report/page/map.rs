@@ -33,6 +33,7 @@ pub(super) enum MarkKind {
     Removed,
 }
 
+/// A marked square, which is one tile or a cell of several tiles.
 pub(super) struct MapMark {
     cell: Cell,
     kind: MarkKind,
@@ -56,6 +57,7 @@ pub(super) struct PointMark {
     pub title: String,
 }
 
+/// The content of one map. The view is chosen so that all of it is visible.
 #[derive(Default)]
 pub(super) struct CellMap {
     pub marks: Vec<MapMark>,
@@ -104,6 +106,7 @@ impl CellMap {
     pub fn set_topic(&mut self, index: usize, grid: &TileGrid) {
         for mark in &mut self.marks {
             let ids = mark.cell.ids();
+            // The grid's cells are sorted by tile id, so only the first that ends after the mark's start can decide.
             let first = grid.cells.partition_point(|(cell, _)| cell.ids().end <= ids.start);
             if grid.cells.get(first).is_some_and(|(cell, _)| cell.ids().start < ids.end) {
                 mark.topics |= 1 << index;
@@ -142,6 +145,7 @@ impl CellMap {
         let is_titled = self.marks.len() <= MAX_TITLED;
         let min_side = if is_titled { MIN_MARK_SIDE } else { MIN_MARK_SIDE / 2.0 };
         let mut svg = String::new();
+        // A tooltip belongs to a whole path, so each mark with a tooltip needs a path of its own.
         for marks in marks.chunks(if is_titled { 1 } else { usize::MAX }) {
             let data = marks.iter().map(|mark| Square::of(mark.cell.ancestor()).path(view, SIDE, min_side)).join("");
             let _ = write!(svg, r#"<path class="{kind}" d="{data}""#);
@@ -190,6 +194,8 @@ impl CellMap {
         svg += extras.place_names;
         svg += &self.draw_points(view);
         svg += r#"</svg><div class="insets">"#;
+        // A close view gets an inset of the surrounding countries. Any view of less than half the world gets one of the
+        // whole world.
         if view.side < REGION_SPAN / 2.0 {
             let centre = MapPoint { x: view.left + view.side / 2.0, y: view.top + view.side / 2.0 };
             svg += &Square::centred(centre, REGION_SPAN).inset(view);

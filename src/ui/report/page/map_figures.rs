@@ -19,6 +19,7 @@ use crate::ui::report::About;
 /// If more layers than this changed at one zoom, the filter shows that zoom's map for every layer.
 const MAX_CHANGED_LAYERS: usize = 200;
 
+/// A map on a page, with its caption and the facts that the filter uses.
 pub(super) struct MapFigure {
     pub map: CellMap,
     pub about: About,
@@ -48,6 +49,7 @@ impl Page {
         self.galleries.iter_mut().flat_map(|gallery| &mut gallery.maps)
     }
 
+    /// Adds a map for each zoom at which tiles differ. `coverage` says where there are tiles at all.
     pub(super) fn add_change_maps(&mut self, changes: &Changes, coverage: &TileGrids) {
         for &z in changes.zooms.keys() {
             let mut map = CellMap::default();

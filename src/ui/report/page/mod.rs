@@ -32,7 +32,7 @@ use self::map::MarkKind;
 use self::map_figures::MapFigure;
 use self::parts::{PagePart, sentence};
 use self::tile::PageSection;
-use super::{Exit, Report};
+use super::{Aside, AsideKind, Exit, Report};
 use crate::base::support::text::{counted, printable, shorten};
 use crate::examine::regress::DifferenceTopic;
 
@@ -44,6 +44,7 @@ const WORLD: &str = include_str!("world.svg");
 pub(super) const MAX_BYTES: usize = 9_000_000;
 /// No page is larger than this.
 const MAX_FINISHED_BYTES: usize = 9_990_000;
+/// The maximum number of rows in a table, or of items in a list.
 const MAX_ROWS: usize = 600;
 const MAX_TEXT_LENGTH: usize = 300;
 
@@ -83,6 +84,7 @@ impl Gallery {
     }
 }
 
+/// A link from the index page of `ci` to one of its other pages.
 struct PageLink {
     file_name: String,
     headline: String,
@@ -94,6 +96,7 @@ struct PageLink {
 pub(crate) struct Page {
     pub headline: String,
     passed: bool,
+    /// Whether the page shows only an error.
     pub has_no_verdict: bool,
     links: Vec<PageLink>,
     /// The parts above the maps and pictures.
@@ -101,18 +104,21 @@ pub(crate) struct Page {
     /// The parts below the maps and pictures.
     details: Vec<PagePart>,
     groups: Vec<GroupRow>,
+    /// The number of groups that did not fit in `groups`.
     groups_left_out: usize,
     galleries: Vec<Gallery>,
     /// The topics (one family of changes in one layer). The marks on the maps refer to them by index.
     topics: Vec<DifferenceTopic>,
     /// The pictures of tiles, with the most important first.
     sections: Vec<PageSection>,
+    /// How many tiles could be drawn, so that the page can say how many pictures are missing.
     drawable: Option<Drawable>,
     /// Descriptions of what did not fit. The page lists them at its top.
     pub left_out: Vec<String>,
 }
 
 impl Page {
+    /// Starts a page with the blocks and the warnings of a report.
     pub fn new(report: &Report) -> Self {
         let mut page = Self { passed: report.exit == Exit::Pass, ..Self::default() };
         for block in &report.blocks {
@@ -130,8 +136,12 @@ impl Page {
         let mut page = Self::new(report);
         page.headline = "tilegate has no verdict".into();
         page.has_no_verdict = true;
-        let reasons = report.asides.iter().filter(|(kind, _)| *kind != "warning");
-        page.summary.extend(reasons.map(|(kind, text)| PagePart::Text(format!("{kind}: {}", printable(text)))));
+        // `new` has already added the warnings.
+        for Aside { kind, text } in &report.asides {
+            if *kind != AsideKind::Warning {
+                page.summary.push(PagePart::Text(format!("{kind}: {}", printable(text))));
+            }
+        }
         page
     }
 
@@ -155,6 +165,7 @@ impl Page {
         MAX_BYTES.saturating_sub(self.to_string().len())
     }
 
+    /// Returns whether the page has anything that the filter applies to.
     fn has_filter(&self) -> bool {
         let lists_changes = self.summary.iter().any(PagePart::lists_changes);
         lists_changes || !self.groups.is_empty() || !self.sections.is_empty()
@@ -168,6 +179,7 @@ impl Page {
     /// galleries, and finally everything except the verdict.
     pub fn shrink_to(&mut self, max_bytes: usize, size: impl Fn(&str) -> usize) {
         let excess = |page: &Self| size(&page.to_string()).saturating_sub(max_bytes);
+        // Measuring the page means rendering it, so sections are dropped in batches and not one at a time.
         while !self.sections.is_empty() && excess(self) > 0 {
             let mut to_drop = excess(self);
             while to_drop > 0
@@ -202,6 +214,7 @@ impl Page {
         }
     }
 
+    /// Returns the gallery with this title, and creates it if it does not exist yet.
     fn gallery(&mut self, title: &str) -> &mut Gallery {
         if self.galleries.iter().all(|gallery| gallery.title != title) {
             self.galleries.push(Gallery { title: title.to_owned(), ..Gallery::default() });

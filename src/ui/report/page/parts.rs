@@ -22,6 +22,7 @@ pub(super) struct PageTableRow {
     pub about: About,
 }
 
+/// A block of a report in the form that `page.html` shows. Its texts are printable and shortened, but not yet escaped.
 pub(super) enum PagePart {
     Section(String),
     Text(String),
@@ -93,6 +94,7 @@ impl Page {
         self.list("tiles", &items)
     }
 
+    /// Adds a block to the summary above the pictures, or to the details below them.
     pub(super) fn add_block(&mut self, block: &Block) {
         let part = match block {
             Block::Headline(text) | Block::Raw(text) => return self.headline = printable(text),
@@ -109,6 +111,7 @@ impl Page {
             Block::Lines(lines) => self.tile_list(lines, 0),
             Block::TileRuns(lines, further) => self.tile_list(lines, *further),
         };
+        // Text stays with the block before it: once the details have started, text goes there too.
         let is_detail = match &part {
             PagePart::Text(_) => !self.details.is_empty(),
             PagePart::Section(_) | PagePart::Alert(_) | PagePart::Table { .. } => false,

@@ -74,6 +74,7 @@ fn zoom_row(z: u8, top: f64, series: &[Series<'_>], sizes: Sides<&Sizes>) -> Str
     )
 }
 
+/// Draws the legend in two columns, and then a row for each zoom.
 fn plot(sizes: Sides<&Sizes>) -> String {
     let series = series(sizes);
     let zooms: BTreeSet<u8> =

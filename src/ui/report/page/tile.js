@@ -5,6 +5,7 @@
 /** @typedef {{x: number, y: number, side: number}} View The centre and the width, in the tile's units. */
 /** @typedef {{clientX: number, clientY: number}} ScreenPoint */
 
+/** The width of the closest view, in the tile's units. */
 const MIN_SIDE = 8;
 /** The minimum width of the view of one difference, so that its surroundings are visible. */
 const MIN_FOCUS_SIDE = 240;
@@ -75,7 +76,10 @@ class Tile {
     });
   }
 
-  /** @param {View} wanted */
+  /**
+   * Shows the nearest possible view to the wanted one, in all pictures.
+   * @param {View} wanted
+   */
   show(wanted) {
     const { whole } = this;
     const side = Math.min(Math.max(wanted.side, MIN_SIDE), whole.side);
@@ -133,7 +137,10 @@ class Tile {
     this.show(side < this.whole.side ? { x: (left + right) / 2, y: (top + bottom) / 2, side } : this.whole);
   }
 
-  /** @param {1 | -1} direction */
+  /**
+   * Chooses the next or the previous visible row. It wraps around at both ends of the list.
+   * @param {1 | -1} direction
+   */
   step(direction) {
     const rows = this.rows.filter((row) => !row.hidden);
     const index = rows.indexOf(this.chosen);

@@ -18,6 +18,7 @@ use crate::examine::regress::{
 use crate::examine::render::crop::Crop;
 use crate::examine::render::{Picture, Style, svg};
 
+// These are the maximum numbers of differences that a section lists, for a whole tile and for a crop.
 const MAX_ROWS: usize = 100;
 const MAX_ROWS_OF_CROP: usize = 12;
 /// The number of differences that are sampled from a tile. The rows of its crops are chosen from this sample.
@@ -84,6 +85,7 @@ struct DifferenceRow {
     focus: Focus,
 }
 
+/// Returns the CSS selector of the subject's paths in the overlay.
 fn selector(subject: DifferenceSubject) -> String {
     match subject {
         DifferenceSubject::Tile => "[data-feature]".into(),
@@ -107,12 +109,14 @@ struct SectionHtml<'a> {
     images: Sides<Option<String>>,
     rows: Vec<DifferenceRow>,
     attributes: Vec<AllAttributes>,
+    /// Whether the rows are only some of the tile's differences.
     is_sample: bool,
 }
 
 /// The content of one section.
 struct SectionContent<'a, 't> {
     anchor: String,
+    /// The part of the tile that the section shows, or `None` for the whole tile.
     crop: Option<Crop>,
     /// The area that the pictures cover.
     frame: Crop,
@@ -128,6 +132,7 @@ pub(super) struct TileSections<'d, 't> {
     title: String,
     diff: &'d TileDiff<'t>,
     describer: Describer<'d, 't>,
+    /// The number of differences in the tile.
     total: usize,
 }
 
@@ -159,6 +164,7 @@ impl<'d, 't> TileSections<'d, 't> {
     pub fn whole(&mut self, style: &Style, max_bytes: usize) -> Option<PageSection> {
         let layers = self.diff.tiles.into_iter().flatten().flat_map(|tile| &tile.layers);
         let vertices: usize = layers.flat_map(|layer| &layer.features).map(|it| it.geometry.points.len()).sum();
+        // This lower bound on the size avoids drawing a tile that cannot fit.
         if vertices * VERTEX_BYTES > max_bytes {
             return None;
         }
@@ -226,6 +232,7 @@ impl<'d, 't> TileSections<'d, 't> {
     fn row(&mut self, difference: &FeatureDifference<'t>) -> DifferenceRow {
         let example = self.describer.describe(difference);
         let focus = Focus::on(self.diff, difference.subject);
+        // The position is given to about one pixel of a tile that is 512 pixels wide.
         let pixel = 8.0 / svg::SIDE / f64::from(self.address.z).exp2();
         DifferenceRow {
             layer: shown(&example.layer),

@@ -10,6 +10,7 @@ use crate::examine::verify::pyramid::parent;
 use crate::examine::verify::{FindingExample, Rule, Severity, Spot, VerifyResult};
 use crate::ui::report::Item;
 
+/// Returns the `inspect` command that shows an example, narrowed to its tile, layer and feature as far as they exist.
 pub(super) fn inspect_command(archive: &Path, example: &FindingExample) -> String {
     let mut command = format!("tilegate inspect {}", shell_path(archive));
     // The tile that is missing polygons may not exist, so the command shows its parent, which always has them.
@@ -21,6 +22,7 @@ pub(super) fn inspect_command(archive: &Path, example: &FindingExample) -> Strin
     };
     let Some(tile) = tile else { return command };
     command += &format!(" {tile}");
+    // These rules report that something is missing, and `inspect` refuses a layer that the tile does not have.
     let may_lack_layer =
         matches!(example.rule, Rule::Seam | Rule::Landmark | Rule::MissingLayer) && example.feature.is_none();
     if let Some(layer) = &example.layer

@@ -29,6 +29,7 @@ const MARK: &str = "#d55e00";
 const EMPTY: &str = "#fff";
 const ABSENT: &str = "#d5dae0";
 
+/// Returns a legend in which the colour of the marks means `mark`.
 const fn legend(mark: &'static str) -> [Swatch; 4] {
     [
         Swatch { colour: MARK, meaning: mark },
@@ -72,6 +73,7 @@ impl FigureDrawer<'_> {
     fn seam(&self, tile: Address, side: Side, samples: u64) -> Result<String> {
         let other = neighbour(tile, side).expect("a seam has a tile on either side");
         let tiles = if side.is_far() { [tile, other] } else { [other, tile] };
+        // The edge is upright if the two tiles are side by side. Otherwise one tile is above the other.
         let is_upright = side.axis() == 0;
         let mut drawing = String::new();
         for (tile, offset) in tiles.into_iter().zip([0, TILE]) {
@@ -84,25 +86,27 @@ impl FigureDrawer<'_> {
             }
         }
         let step = TILE / SIDE_SAMPLES;
-        let stroke = |sample: u32| {
+        let mut edge = String::new();
+        for sample in set_bits(samples) {
             let along = sample * step;
-            if is_upright { format!("M{TILE} {along}v{step}") } else { format!("M{along} {TILE}h{step}") }
-        };
-        drawing += &mark(&set_bits(samples).map(stroke).join(""), 96);
+            edge += &if is_upright { format!("M{TILE} {along}v{step}") } else { format!("M{along} {TILE}h{step}") };
+        }
+        drawing += &mark(&edge, 96);
         Ok(picture(2 * TILE, if is_upright { TILE + LABEL_HEIGHT } else { 2 * TILE }, &drawing))
     }
 
-    /// Draws the same area at three zooms: a quarter of the parent, the tile, and its four children.
+    /// Draws the same area at three zooms: a quarter of the parent, the tile, and its four children. `blocks` has a bit
+    /// for each square of an 8 by 8 grid over the tile, row by row, and the squares whose bits are set are marked.
     fn zoom_gap(&self, tile: Address, blocks: u64) -> Result<String> {
         let own_quarter = Quarter::at(tile.x, tile.y);
         let half = TILE / 2;
         let above = parent(tile).expect("a gap has a zoom above it");
         let above_view = format!("{} {} {half} {half}", own_quarter.column() * half, own_quarter.row() * half);
-        let below = |quarter: Quarter| self.tile(child(tile, quarter), quarter.column() * TILE, quarter.row() * TILE);
-        let below: String = Quarter::ALL.into_iter().map(below).try_collect()?;
-        let block = TILE / 8;
-        let square = |index: u32| format!("M{} {}h{block}v{block}h-{block}z", index % 8 * block, index / 8 * block);
-        let own = self.tile(tile, 0, 0)? + &mark(&set_bits(blocks).map(square).join(""), 40);
+        let mut below = String::new();
+        for quarter in Quarter::ALL {
+            below += &self.tile(child(tile, quarter), quarter.column() * TILE, quarter.row() * TILE)?;
+        }
+        let own = self.tile(tile, 0, 0)? + &mark(&set_bits(blocks).map(block_path).join(""), 40);
         let drawing = [
             panel(0, &format!("in {above}"), &above_view, &self.tile(above, 0, 0)?),
             panel(1, &tile.to_string(), &format!("0 0 {TILE} {TILE}"), &own),
@@ -112,6 +116,13 @@ impl FigureDrawer<'_> {
     }
 }
 
+/// Returns the SVG path data of one square of the 8 by 8 grid over a tile.
+fn block_path(index: u32) -> String {
+    let side = TILE / 8;
+    format!("M{} {}h{side}v{side}h-{side}z", index % 8 * side, index / 8 * side)
+}
+
+/// Returns the indexes of the bits that are set, lowest first.
 fn set_bits(word: u64) -> impl Iterator<Item = u32> {
     (0..u64::BITS).filter(move |bit| word >> bit & 1 == 1)
 }
@@ -135,6 +146,7 @@ fn picture(width: u32, height: u32, drawing: &str) -> String {
     format!("<svg viewBox=\"0 0 {width} {height}\" role=\"img\">{drawing}</svg>")
 }
 
+/// Returns the page of `verify`. It draws as many seams and zoom gaps as fit, and says how many it left out.
 pub(crate) fn page(report: &Report, archive: &Archive, verified: &VerifyResult) -> Result<Page> {
     let mut page = Page::new(report);
     let mut drawn = Vec::new();

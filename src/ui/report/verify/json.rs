@@ -24,6 +24,7 @@ struct VerifyFields<'a> {
     tiles: u64,
     polygons: u64,
     error_count: u64,
+    /// The number of warnings, including the minor ones.
     warning_count: u64,
     minor_count: u64,
     known: u64,

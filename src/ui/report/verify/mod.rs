@@ -27,6 +27,7 @@ fn zooms(groups: &[&FindingGroup]) -> String {
     ZoomList::of(groups.iter().filter_map(|group| group.z)).to_string()
 }
 
+/// Describes the most extreme measurement of the groups. It is empty for a rule that measures nothing.
 fn worst_case(groups: &[&FindingGroup]) -> String {
     let mut worst = Worst::default();
     for group in groups {
@@ -39,20 +40,23 @@ fn worst_case(groups: &[&FindingGroup]) -> String {
 
 const FINDINGS_HEAD: [&str; 6] = ["rule", "level", "layer", "zooms", "count", "worst"];
 
+/// Returns the row for the groups of one rule in one layer, at all zooms.
+fn finding_row(groups: &[&FindingGroup]) -> [String; 6] {
+    let FindingGroup { rule, level, layer, .. } = groups[0];
+    let level = if *level == Severity::Error { "error" } else { "warning" };
+    let layer = layer.clone().unwrap_or_default();
+    [rule.to_string(), level.into(), layer, zooms(groups), total(groups), worst_case(groups)]
+}
+
 /// Returns a row for each rule and layer, with errors first.
 fn finding_rows(verified: &VerifyResult) -> Vec<[String; 6]> {
     let key = |group: &FindingGroup| (Reverse(group.level), group.rule, group.layer.clone());
     let notable = verified.groups.iter().filter(|group| group.level != Severity::Minor);
     let sorted = notable.sorted_by_cached_key(|group| key(group)).collect_vec();
-    let row = |groups: &[&FindingGroup]| {
-        let FindingGroup { rule, level, layer, .. } = groups[0];
-        let level = if *level == Severity::Error { "error" } else { "warning" };
-        let layer = layer.clone().unwrap_or_default();
-        [rule.to_string(), level.into(), layer, zooms(groups), total(groups), worst_case(groups)]
-    };
-    sorted.chunk_by(|a, b| key(a) == key(b)).map(row).collect()
+    sorted.chunk_by(|a, b| key(a) == key(b)).map(finding_row).collect()
 }
 
+/// Returns one line that counts a rule's minor warnings and gives an example, if the rule has any.
 fn minor_line(verified: &VerifyResult, rule: Rule) -> Option<String> {
     let example = verified.examples.iter().find(|example| example.rule == rule && example.level == Severity::Minor)?;
     let groups = verified.groups.iter().filter(|group| group.rule == rule && group.level == Severity::Minor);

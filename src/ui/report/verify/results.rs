@@ -22,6 +22,7 @@ pub(super) fn landmark_line(result: &LandmarkResult) -> String {
     }
 }
 
+/// Returns the test for a landmark, with the examples of its failures as the details.
 fn landmark_test(archive: &Path, result: &LandmarkResult, verified: &VerifyResult) -> TestResult {
     let (outcome, message) = match result.status {
         LandmarkStatus::Pass => (TestOutcome::Passed, None),
