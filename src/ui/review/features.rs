@@ -79,6 +79,8 @@ struct AttributeRow {
 }
 
 impl AttributeRow {
+    /// Returns the row for one key. If the two values have different types, a value that is not a string is shown with
+    /// its type, because `1` and `1.0` could look the same.
     fn new(key: &[u8], values: Sides<Option<&Value<'_>>>) -> Self {
         let types_differ = values.both().is_some_and(|values| !values.map(Value::type_name).are_equal());
         let text = |value: &Value<'_>| match value {
@@ -101,6 +103,17 @@ struct FeatureJson {
     geometry: Sides<Option<Highlight>>,
 }
 
+/// Describes how a feature changed, for [`FeatureJson::status`].
+fn feature_status(diff: &FeatureDiff<'_>) -> String {
+    match (diff.features.both(), diff.movement) {
+        (None, _) if diff.features.new.is_some() => "added".into(),
+        (None, _) => "removed".into(),
+        (Some(both), Some(movement)) => wording::movement(both, movement.displacement),
+        (Some(both), None) if both.are_equal() => "unchanged".into(),
+        (Some(_), None) => "attributes changed".into(),
+    }
+}
+
 impl FeatureJson {
     fn new(tile: Address, layer: &LayerDiff<'_>, diff: &FeatureDiff<'_>) -> Self {
         let features = diff.features;
@@ -111,18 +124,13 @@ impl FeatureJson {
         for (key, value) in features.new.into_iter().flat_map(|feature| &feature.attributes) {
             values.entry(key).or_default().new = Some(value);
         }
-        let status = match (features.both(), diff.movement) {
-            (None, _) => if features.new.is_some() { "added" } else { "removed" }.into(),
-            (Some(both), Some(movement)) => wording::movement(both, movement.displacement),
-            (Some(both), None) => if both.are_equal() { "unchanged" } else { "attributes changed" }.into(),
-        };
         let rows = values.into_iter().map(|(key, values)| AttributeRow::new(key, values));
         Self {
             layer: lossy(layer.name),
             // The id is sent as text, because JavaScript rounds numbers over 2^53.
             id: features.latest().id.map(|id| id.to_string()),
             kind: features.latest().kind.name(),
-            status,
+            status: feature_status(diff),
             attributes: rows.sorted_by_key(|row| !row.differs).collect(),
             geometry: features
                 .zip(layer.extents())
@@ -148,15 +156,18 @@ pub(super) struct DifferenceJson {
     features: FeatureList,
 }
 
+/// Whether an edge crosses the horizontal ray that goes to the right from a point.
+fn crosses_ray(from: Point, to: Point, [x, y]: [f64; 2]) -> bool {
+    let [from_x, from_y] = from.map(|at| at as f64);
+    let [to_x, to_y] = to.map(|at| at as f64);
+    (from_y > y) != (to_y > y) && x < from_x + (y - from_y) / (to_y - from_y) * (to_x - from_x)
+}
+
 /// Whether a polygon contains a point, by the even-odd rule.
-fn covers(feature: &CanonicalFeature<'_>, [x, y]: [f64; 2]) -> bool {
-    let crosses_ray = |(from, to): &(&Point, &Point)| {
-        let [from_x, from_y] = from.map(|at| at as f64);
-        let [to_x, to_y] = to.map(|at| at as f64);
-        (from_y > y) != (to_y > y) && x < from_x + (y - from_y) / (to_y - from_y) * (to_x - from_x)
-    };
+fn covers(feature: &CanonicalFeature<'_>, point: [f64; 2]) -> bool {
     let paths = feature.geometry.paths();
-    paths.iter().flat_map(|ring| ring.iter().tuple_windows()).filter(crosses_ray).count() % 2 == 1
+    let edges = paths.iter().flat_map(|ring| ring.iter().tuple_windows());
+    edges.filter(|&(&from, &to)| crosses_ray(from, to, point)).count() % 2 == 1
 }
 
 /// Whether a feature covers a place or comes within `radius` of it. `radius` is a fraction of the tile's side.
@@ -183,7 +194,7 @@ impl Review<'_> {
         self.regress.with_diff(entries, visit).map(Some)
     }
 
-    /// Returns `None` if the tile has no such difference.
+    /// Returns a difference with its features, or `None` if the tile has no difference with this id.
     pub(super) fn difference(&self, tile: Address, id: ChangeId) -> Result<Option<DifferenceJson>> {
         let found = self.with_diff_of(tile, |diff| {
             let difference = changes(diff).into_iter().find(|change| change.id == id)?.difference;

@@ -42,6 +42,7 @@ impl GroupFilter {
     }
 }
 
+/// How far the comparison has come.
 #[derive(Clone, Default, Serialize)]
 pub(super) struct Progress {
     tiles_compared: u64,
@@ -64,10 +65,36 @@ struct Occurrence {
 
 struct IndexedGroup {
     key: GroupKey,
+    /// The number of differences at each zoom. A difference counts once for each tile of its run.
     count_by_zoom: BTreeMap<u8, u64>,
+    /// The number of rows at each zoom. A difference is one row for its whole run, and only if that run is indexed.
     rows_by_zoom: BTreeMap<u8, usize>,
     /// The occurrences are in tile id order.
     occurrences: Vec<Occurrence>,
+}
+
+impl IndexedGroup {
+    /// Returns the number of differences at the zooms that the filter accepts.
+    fn count(&self, filter: &GroupFilter) -> u64 {
+        let counts = self.count_by_zoom.iter().filter(|(z, _)| filter.takes_zoom(**z));
+        counts.fold(0, |sum, (_, count)| sum.saturating_add(*count))
+    }
+
+    /// Describes the group at the zooms that the filter accepts.
+    fn to_json(&self, id: usize, filter: &GroupFilter) -> GroupJson {
+        let kind = &self.key.kind;
+        let zooms = self.count_by_zoom.keys().copied().filter(|&z| filter.takes_zoom(z));
+        let rows = self.rows_by_zoom.iter().filter(|(z, _)| filter.takes_zoom(**z));
+        GroupJson {
+            id,
+            layer: self.key.layer.clone(),
+            zooms: ZoomList::of(zooms).labelled(),
+            change: kind.to_string(),
+            count: counted(self.count(filter), kind.unit()),
+            rows: rows.map(|(_, rows)| rows).sum(),
+            family: kind.family(),
+        }
+    }
 }
 
 /// A run of differing tiles that have the same groups.
@@ -77,6 +104,7 @@ pub(super) struct DifferingRun {
     pub group_set: usize,
 }
 
+/// The result of the comparison so far. A run is a range of tile ids that have the same old and the same new content.
 #[derive(Default)]
 pub(super) struct ChangeIndex {
     pub progress: Progress,
@@ -87,6 +115,7 @@ pub(super) struct ChangeIndex {
     group_ids: FxHashMap<GroupKey, u32>,
     /// Each distinct set of group ids, with the number by which runs refer to it.
     group_sets: FxHashMap<Vec<u32>, usize>,
+    /// The total number of occurrences in all groups.
     occurrence_count: usize,
 }
 
@@ -113,6 +142,8 @@ pub(super) struct ChangeList {
 }
 
 impl ChangeIndex {
+    /// Records one run with the groups of its differences. `groups` is empty if the run does not differ. Runs must be
+    /// added in tile id order.
     pub fn add(&mut self, ids: &Ids, groups: &[Group]) {
         let z = zoom_of(ids.start);
         let tiles = ids.end - ids.start;
@@ -145,7 +176,8 @@ impl ChangeIndex {
         self.runs.push(DifferingRun { ids: ids.clone(), group_set });
     }
 
-    /// Counts a group once for each tile, and returns its id.
+    /// Counts a group once for each tile, and returns its id. Once there are [`MAX_DETAILED_GROUPS`] groups, a new
+    /// group is counted without its category, so that it can share an id with similar groups.
     fn count(&mut self, group: &Group, z: u8, tiles: u64) -> u32 {
         let has_room = self.groups.len() < MAX_DETAILED_GROUPS || self.group_ids.contains_key(&group.key);
         let key = if has_room { group.key.clone() } else { group.key.without_category() };
@@ -203,11 +235,9 @@ impl ChangeIndex {
     /// Lists the groups that pass the filter, sorted by layer. Within a layer, losses come first and larger groups come
     /// before smaller ones. A list that is too long is cut to a fair sample.
     pub fn list(&self, filter: &GroupFilter) -> ChangeList {
-        let counts = |id: usize| self.groups[id].count_by_zoom.iter().filter(|(z, _)| filter.takes_zoom(**z));
-        let rows = |id: usize| self.groups[id].rows_by_zoom.iter().filter(|(z, _)| filter.takes_zoom(**z));
         let mut taken = Vec::new();
         for (id, group) in self.groups.iter().enumerate().filter(|(_, group)| filter.takes(&group.key)) {
-            let count = counts(id).fold(0_u64, |sum, (_, count)| sum.saturating_add(*count));
+            let count = group.count(filter);
             if count > 0 {
                 taken.push((id, Group { key: group.key.clone(), count }));
             }
@@ -216,15 +246,7 @@ impl ChangeIndex {
         let groups_left_out = taken.len().saturating_sub(MAX_LISTED);
         let sample = in_fair_order(taken, |(_, group)| &group.key).into_iter().take(MAX_LISTED);
         let by_layer = sample.sorted_by_cached_key(|(_, group)| (group.key.layer.clone(), group.rank()));
-        let groups = by_layer.map(|(id, Group { key, count })| GroupJson {
-            id,
-            zooms: ZoomList::of(counts(id).map(|(z, _)| *z)).labelled(),
-            change: key.kind.to_string(),
-            count: counted(count, key.kind.unit()),
-            rows: rows(id).map(|(_, rows)| rows).sum(),
-            family: key.kind.family(),
-            layer: key.layer,
-        });
+        let groups = by_layer.map(|(id, _)| self.groups[id].to_json(id, filter));
         let layers = self.groups.iter().map(|group| &group.key.layer).filter(|layer| *layer != EVERY_LAYER);
         ChangeList {
             progress: self.progress.clone(),

@@ -64,10 +64,16 @@ impl From<Error> for Reply {
 struct Query<'a>(&'a str);
 
 impl Query<'_> {
+    /// Parses the value of a parameter, or returns `None` if the query does not have it.
     fn optional<T: FromStr>(&self, name: &str) -> Result<Option<T>, Reply> {
-        let value = self.0.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
-        let parse = |value: &str| percent_decode_str(&value.replace('+', " ")).decode_utf8_lossy().parse();
-        value.map(parse).transpose().map_err(|_| Reply::failure(Status::BadRequest, format!("`{name}` is not valid")))
+        let Some(value) = self.0.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('=')) else {
+            return Ok(None);
+        };
+        let value = value.replace('+', " ");
+        match percent_decode_str(&value).decode_utf8_lossy().parse() {
+            Ok(parsed) => Ok(Some(parsed)),
+            Err(_) => Err(Reply::failure(Status::BadRequest, format!("`{name}` is not valid"))),
+        }
     }
 
     fn required<T: FromStr>(&self, name: &str) -> Result<T, Reply> {
@@ -97,6 +103,7 @@ impl Review<'_> {
         self.route(path, &Query(query)).unwrap_or_else(|failure| failure)
     }
 
+    /// Returns the reply for a path. A failure is also a reply, and is returned as `Err` so that `?` can be used.
     fn route(&self, path: &str, query: &Query<'_>) -> Result<Reply, Reply> {
         if query.optional::<String>("instance")?.is_some_and(|instance| instance != self.instance) {
             return Err(Reply::failure(Status::Conflict, "tilegate review has been restarted"));

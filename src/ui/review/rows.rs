@@ -11,6 +11,7 @@ use crate::base::support::pool::locked;
 use crate::base::tile::Address;
 use crate::examine::regress::{Describer, DifferenceExample, GroupKey, TileDiff};
 
+/// The number of rows that the page requests and shows at once.
 const PAGE_LENGTH: usize = 25;
 
 #[derive(Serialize)]
@@ -85,11 +86,11 @@ impl Review<'_> {
             return Ok(ListPosition::Excluded);
         }
         let index = locked(&self.index);
-        let listed = index.group_id(key).and_then(|group| {
-            let (_, rows) = index.rows_by_run(group, filter.zoom).find(|(ids, _)| ids.contains(&tile.id()))?;
-            let earlier_in_tile = earlier.iter().filter(|key| index.group_id(key) == Some(group)).count();
-            Some(ListPosition::Listed { group, row: rows.start + earlier_in_tile })
-        });
-        Ok(listed.unwrap_or(ListPosition::NotIndexed))
+        let Some(group) = index.group_id(key) else { return Ok(ListPosition::NotIndexed) };
+        let Some((_, rows)) = index.rows_by_run(group, filter.zoom).find(|(ids, _)| ids.contains(&tile.id())) else {
+            return Ok(ListPosition::NotIndexed);
+        };
+        let earlier_in_tile = earlier.iter().filter(|key| index.group_id(key) == Some(group)).count();
+        Ok(ListPosition::Listed { group, row: rows.start + earlier_in_tile })
     }
 }

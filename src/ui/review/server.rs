@@ -18,6 +18,7 @@ use crate::base::support::error::{Error, Result};
 
 /// This is well under the 256 open files that macOS allows a process.
 const MAX_CONNECTIONS: usize = 64;
+/// The maximum size of a request's first line and headers.
 const MAX_HEAD_BYTES: usize = 64 << 10;
 /// How long a client may take to send its request, or to read more of the answer.
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -37,6 +38,7 @@ struct PageRequest {
 }
 
 impl PageRequest {
+    /// Reads the method, the URL and the `Host` header. A part that is missing is left empty.
     fn parse(head: &str) -> Self {
         let mut lines = head.lines();
         let mut words = lines.next().unwrap_or_default().split(' ').map(str::to_owned);
@@ -48,6 +50,7 @@ impl PageRequest {
     }
 }
 
+/// Returns the status line and the headers of a reply.
 fn head(answer: &Reply) -> String {
     let lines = [
         &format!("HTTP/1.1 {} ", answer.status as u16),
@@ -91,6 +94,8 @@ impl ReviewServer {
         matches!(name, "127.0.0.1" | "localhost") && port == self.port.to_string()
     }
 
+    /// Reads a request up to the empty line after its headers. Each read waits only briefly, so that an idle connection
+    /// can be closed soon after the last free thread is taken.
     fn read_request(&self, mut stream: &TcpStream) -> io::Result<PageRequest> {
         stream.set_read_timeout(Some(CROWDED_TIMEOUT))?;
         let started = Instant::now();
@@ -110,7 +115,8 @@ impl ReviewServer {
                 return Ok(PageRequest::parse(&text));
             }
             let is_crowded = self.free_threads.load(Ordering::Relaxed) == 0;
-            if started.elapsed() >= if is_crowded { CROWDED_TIMEOUT } else { TIMEOUT } {
+            let timeout = if is_crowded { CROWDED_TIMEOUT } else { TIMEOUT };
+            if started.elapsed() >= timeout {
                 return Err(ErrorKind::TimedOut.into());
             }
         }

@@ -31,6 +31,7 @@ fn shaded_squares(index: &ChangeIndex, filter: &GroupFilter, tile: Address, leve
     let mut squares = BTreeMap::<u64, &str>::new();
     for cell in (tile.z..=MAX_ZOOM).filter(|&z| filter.takes_zoom(z)).filter_map(|z| Cell::under(tile, z)) {
         let ids = cell.ids();
+        // At this zoom the tile contains 4^(cell.z - tile.z) tiles, and it is divided into 4^levels squares.
         let square_of = |id: u64| (u128::from(id - ids.start) << (2 * levels) >> (2 * (cell.z - tile.z))) as u64;
         let squares_per_tile = square_of(ids.start + 1).max(1);
         let first = index.runs.partition_point(|run| run.ids.end <= ids.start);
@@ -76,6 +77,7 @@ fn layer(name: &str, corners: &[Point], side: i64) -> proto::Layer {
     }
 }
 
+/// Returns the shading of one tile as MVT, with a layer for each shade.
 pub(super) fn tile(index: &ChangeIndex, filter: &GroupFilter, tile: Address) -> Vec<u8> {
     let levels = GRID_LEVELS.min(MAX_ZOOM - tile.z);
     let first_id = Cell::under(tile, tile.z + levels).expect("that zoom is within the limit").ids().start;

@@ -47,6 +47,7 @@ fn pieces_of(layer: &LayerDiff<'_>, diff: &FeatureDiff<'_>) -> Vec<StraightPiece
     pieces.iter().map(|piece| piece.map(|point| point.map(|along| along as f64 / extent))).collect()
 }
 
+/// Returns the position on a piece that is nearest to `target`.
 fn nearest_on([from, to]: StraightPiece, target: TilePosition) -> TilePosition {
     let [dx, dy] = [to[0] - from[0], to[1] - from[1]];
     if from == to {

@@ -58,6 +58,7 @@ fn labels(name: &str) -> Json {
     layer
 }
 
+/// Returns a style that draws the layers with these names, in the same order as tilegate's pictures.
 pub(super) fn generated(names: &BTreeSet<String>) -> Json {
     let names = names.iter().take(MAX_LAYERS);
     let kinds = [GeometryType::POLYGON, GeometryType::LINE, GeometryType::POINT];

@@ -14,6 +14,7 @@ pub(super) struct Tileset {
     /// The west, south, east and north edges, in the order that MapLibre expects.
     bounds: Option<[f64; 4]>,
     attribution: Option<String>,
+    /// The names of the layers that the metadata declares.
     #[serde(skip)]
     pub layers: Vec<String>,
 }
@@ -34,13 +35,22 @@ impl Tileset {
     pub fn of(archive: &Archive) -> Result<Self> {
         let metadata = archive.metadata()?;
         let zooms = archive.declared_zooms(&metadata)?;
+        // Bounds that MapLibre cannot fit the map to are left out.
         let bounds = archive.declared_bounds(&metadata).filter(|bounds| {
             bounds.west < bounds.east && -90.0 <= bounds.south && bounds.south < bounds.north && bounds.north <= 90.0
         });
+        let min_zoom = match zooms.min {
+            Some(z) => z,
+            None => first_with_tiles(archive, 0..=MAX_ZOOM)?,
+        };
+        let max_zoom = match zooms.max {
+            Some(z) => z,
+            None => first_with_tiles(archive, (0..=MAX_ZOOM).rev())?,
+        };
         Ok(Self {
             name: archive.path.display().to_string(),
-            min_zoom: zooms.min.map_or_else(|| first_with_tiles(archive, 0..=MAX_ZOOM), Ok)?,
-            max_zoom: zooms.max.map_or_else(|| first_with_tiles(archive, (0..=MAX_ZOOM).rev()), Ok)?,
+            min_zoom,
+            max_zoom,
             bounds: bounds.map(|bounds| [bounds.west, bounds.south, bounds.east, bounds.north]),
             attribution: metadata.text("attribution"),
             layers: metadata.declared_layers().unwrap_or_default(),

@@ -202,6 +202,7 @@ export class ChangeList {
     if (groups.length === 0 && progress.is_finished && !progress.error) {
       wanted.add(element("p", {}, progress.tiles_differing ? "No change matches the filter." : "No tile differs."));
     }
+    // Only the items that are new or out of place are inserted, because moving an element takes its focus away.
     [...this.list.children].filter((child) => !wanted.has(child)).forEach((child) => child.remove());
     [...wanted].forEach((item, index) => {
       if (this.list.children[index] !== item) this.list.insertBefore(item, this.list.children[index] ?? null);

@@ -299,6 +299,7 @@ export class Maps {
    * @param {number} z
    */
   flyTo({ sight, features }, z) {
+    // The limits stay inside the zoom `z`, because the map draws other tiles at the next integer zoom.
     const zooms = { min: z + 0.01, max: z + (z >= deepestZoom(this.scene) ? MAX_OVERZOOM : 0.9) };
     const side = features.every(({ geometry }) => !geometry.new) ? "old" : "new";
     this.new.flyTo({ ...cameraFor(this.maplibre, sight, frameOf(side), zooms), duration: 700 });

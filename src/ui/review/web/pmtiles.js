@@ -6,6 +6,7 @@
  */
 
 const HEADER_BYTES = 127;
+/** The maximum number of directories on the way to a tile. It stops a loop in a damaged archive. */
 const MAX_DEPTH = 4;
 const UNCOMPRESSED = 1;
 const GZIP = 2;
@@ -47,6 +48,7 @@ function parseDirectory(buffer) {
       if (value < 128) return sum;
     }
   };
+  // A directory stores all ids (each as a difference from the previous one), then all runs, lengths and offsets.
   const entries = [];
   for (let left = varint(); left > 0; left--) entries.push({ id: (entries.at(-1)?.id ?? 0) + varint() });
   for (const entry of entries) entry.run = varint();
@@ -54,6 +56,7 @@ function parseDirectory(buffer) {
   let end = 0;
   for (const entry of entries) {
     const stored = varint();
+    // An offset is stored plus 1, and 0 means that the entry directly follows the previous one.
     entry.offset = stored === 0 ? end : stored - 1;
     end = entry.offset + entry.length;
   }

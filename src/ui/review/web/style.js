@@ -32,6 +32,7 @@ async function isReachable(url) {
 export async function reachableAssets({ glyphs, sprite, layers }) {
   const fonts = layers.map((layer) => layer.layout?.["text-font"]).find((list) => list?.every?.(isFontName));
   const glyphUrl = glyphs?.replace("{fontstack}", fonts ?? "Open Sans Regular").replace("{range}", "0-255");
+  // A sprite's index is at its URL with `.json` added to the path, before any query.
   const spriteUrls = [sprite ?? []].flat().map((sheet) => String(sheet.url ?? sheet).replace(/\?|$/, ".json$&"));
   const [hasFonts, ...hasSprites] = await Promise.all([glyphUrl, ...spriteUrls].map(isReachable));
   const assets = {};
