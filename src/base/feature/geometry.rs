@@ -36,6 +36,7 @@ pub(crate) fn double_area(ring: &[Point]) -> i128 {
     sum
 }
 
+/// MVT's three commands: MoveTo, LineTo and ClosePath. The numbers are their ids in the encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum CommandId {
     Move = 1,
@@ -43,6 +44,7 @@ pub(crate) enum CommandId {
     Close = 7,
 }
 
+/// A command, and the number of times that it is repeated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Command {
     pub id: CommandId,
@@ -59,6 +61,7 @@ impl Command {
     }
 }
 
+/// The commands of a feature and their points. Each command takes the next [`Command::points`] points.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Geometry {
     pub points: Vec<Point>,
@@ -144,6 +147,7 @@ impl Geometry {
         Self { points, commands: if commands.is_empty() { self.commands.clone() } else { commands } }
     }
 
+    /// Returns the paths that MapLibre gets from this geometry. [`Paths::trace`] does the same with reused memory.
     pub fn paths(&self) -> Paths {
         let mut paths = Paths::default();
         paths.trace(self);
@@ -171,6 +175,7 @@ pub(crate) struct Paths {
 }
 
 impl Paths {
+    /// Replaces the paths with those of `geometry`.
     pub fn trace(&mut self, geometry: &Geometry) {
         self.points.clear();
         self.starts.clear();
@@ -191,6 +196,7 @@ impl Paths {
                     self.starts.extend(self.points.len()..self.points.len() + points.len());
                     self.points.extend_from_slice(points);
                 }
+                // A command before the first MoveTo has no path to add to.
                 (_, None) => {}
                 (CommandId::Line, _) => self.points.extend_from_slice(points),
                 // More than two copies would draw nothing new. The count comes from the tile, so it must not decide how

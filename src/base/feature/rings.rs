@@ -18,6 +18,7 @@ pub(crate) fn bounds(points: &[Point]) -> [Point; 2] {
     [low, high]
 }
 
+/// One ring of a polygon, with twice its signed area.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ring {
     /// The index of the ring in its [`Paths`].
@@ -25,6 +26,7 @@ pub(crate) struct Ring {
     pub double_area: i128,
 }
 
+/// An outer ring and its holes.
 pub(crate) struct Polygon<'a> {
     /// The rings that are drawn, the outer one first.
     pub rings: &'a [Ring],
@@ -32,6 +34,7 @@ pub(crate) struct Polygon<'a> {
     pub all_rings: usize,
 }
 
+/// The polygons of one feature.
 #[derive(Default)]
 pub(crate) struct Polygons {
     rings: Vec<Ring>,
@@ -61,6 +64,7 @@ impl Polygons {
             }
             self.rings.push(ring);
         }
+        // If a polygon has too many rings, its largest holes go first, because `iter` keeps only the first rings.
         for number in 0..self.starts.len() {
             let span = self.span(number);
             if span.len() > MAX_RINGS {
@@ -69,6 +73,7 @@ impl Polygons {
         }
     }
 
+    /// Returns the indices in `rings` of one polygon's rings.
     fn span(&self, number: usize) -> std::ops::Range<usize> {
         self.starts[number]..self.starts.get(number + 1).copied().unwrap_or(self.rings.len())
     }
@@ -84,5 +89,6 @@ pub(crate) fn fills_tile(polygon: &Polygon<'_>, paths: &Paths, extent: u32) -> b
     let [ring] = polygon.rings else { return false };
     let [low, high] = bounds(paths.get(ring.index));
     let covers = low.iter().all(|&edge| edge <= 0) && high.iter().all(|&edge| edge >= extent.into());
+    // Only a rectangle has the same area as its bounding box.
     covers && ring.double_area.abs() == 2 * i128::from(high[0] - low[0]) * i128::from(high[1] - low[1])
 }

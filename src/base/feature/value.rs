@@ -7,6 +7,7 @@ use crate::base::support::text::lossy;
 /// The bits that stand for every NaN.
 const QUIET_NAN: u64 = 0x7ff8 << 48;
 
+/// An attribute value, with the types of MVT. Floats and doubles are kept as their bits, so they compare exactly.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr, derive_more::Display)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Value<'a> {

@@ -16,6 +16,7 @@ pub(crate) const DRAFT_PREFIX: &str = ".tilegate-draft-";
 /// A file that appears under its final name only once it is complete.
 pub(crate) struct DraftFile {
     pub file: NamedTempFile,
+    /// The name that the file will have when it is published.
     path: PathBuf,
     scratch: interrupt::ScratchGuard,
 }
@@ -28,9 +29,11 @@ pub(crate) struct ClosedDraft {
 }
 
 impl DraftFile {
+    /// Creates an empty draft beside `path`, and the folder if that is missing.
     pub fn new(path: &Path) -> Result<Self> {
         let folder = folder_of(path);
         fs::create_dir_all(folder).at(folder)?;
+        // Ctrl-C must wait until the file is registered as scratch, or it would leave the file behind.
         let _hold = interrupt::hold();
         // The file is created like an ordinary one, because it keeps its permissions and attributes after the rename.
         let file = tempfile::Builder::new().prefix(DRAFT_PREFIX).make_in(folder, |name| File::create_new(name));
@@ -53,12 +56,14 @@ impl DraftFile {
         Ok(ClosedDraft { temporary: self.file.into_temp_path(), path: self.path, _scratch: self.scratch })
     }
 
+    /// Syncs the draft to disk, and gives it its final name.
     pub fn publish(self) -> Result<()> {
         self.close()?.publish()
     }
 }
 
 impl ClosedDraft {
+    /// Gives the draft its final name. This replaces any file that has that name.
     pub fn publish(mut self) -> Result<()> {
         // Unlike `TempPath::persist`, `fs::rename` can replace a file that a reader has open on Windows.
         fs::rename(&self.temporary, &self.path).at(&self.path)?;
@@ -114,6 +119,7 @@ pub(crate) fn in_temp<T>(result: io::Result<T>) -> Result<T> {
     result.map_err(|cause| Error::could_not_run(format!("{}: {cause}", std::env::temp_dir().display())))
 }
 
+/// Turns an error into `None` if it means that the path does not lead to a thing of the expected kind.
 fn unless_missing<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
     use io::ErrorKind::{IsADirectory, NotADirectory, NotFound};
     match result {
@@ -122,6 +128,7 @@ fn unless_missing<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
     }
 }
 
+/// Reads a file, or returns `None` if there is no file at that path.
 pub(crate) fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
     unless_missing(fs::read(path), path)
 }
@@ -164,6 +171,7 @@ pub(crate) fn drafts_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths_in(folder)?.into_iter().filter(is_draft).collect())
 }
 
+/// The kind of a [`Lock`]. Any number of readers can hold a lock together, but a writer holds it alone.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Access {
     Read,

@@ -30,11 +30,13 @@ pub enum ErrorKind {
 #[error("{}", self.0.message)]
 pub struct Error(Box<Parts>);
 
+/// The content of an [`Error`]. It is boxed, so that a `Result` stays small.
 #[derive(Clone, Debug)]
 struct Parts {
     kind: ErrorKind,
     message: String,
     hints: Vec<Hint>,
+    /// Whether [`Error::final_hint`] was called, after which no hint is added.
     has_final_hint: bool,
     fields: Vec<ErrorField>,
 }
@@ -123,6 +125,7 @@ impl Error {
         self
     }
 
+    /// Attaches the facts behind a refusal, such as the fields of the contract that differ.
     pub(crate) fn with_fields(mut self, fields: impl IntoIterator<Item = impl Display + Serialize>) -> Self {
         let described =
             fields.into_iter().map(|field| ErrorField { text: field.to_string(), json: serde_json::json!(field) });
@@ -130,6 +133,7 @@ impl Error {
         self
     }
 
+    /// Returns the hints as lines of text.
     pub(crate) fn hints(&self) -> Vec<String> {
         self.0.hints.iter().map(|hint| hint.spelled(Remedy::to_string)).collect()
     }

@@ -7,14 +7,18 @@ use std::sync::Mutex;
 use super::pool::locked;
 
 struct InterruptState {
+    /// The number of [`Hold`] guards that exist.
     holds: usize,
+    /// Whether the signal has arrived.
     interrupted: bool,
+    /// The files and folders to delete before the process ends.
     scratch: BTreeSet<PathBuf>,
 }
 
 static STATE: Mutex<InterruptState> =
     Mutex::new(InterruptState { holds: 0, interrupted: false, scratch: BTreeSet::new() });
 
+/// Ends the process if the signal has arrived and nothing holds it back. Shells use exit code 130 for Ctrl-C.
 fn exit_if_due(state: &InterruptState) {
     if state.interrupted && state.holds == 0 {
         for path in &state.scratch {

@@ -48,10 +48,12 @@ impl Pool {
         Self { threads, disk_threads, watcher: None }
     }
 
+    /// Returns a pool that sends its events to `watcher`.
     pub fn watched(self, watcher: Watcher) -> Self {
         Self { watcher: Some(watcher), ..self }
     }
 
+    /// Returns a pool with the same number of threads, which reports no events.
     pub fn unwatched(&self) -> Self {
         Self { watcher: None, ..*self }
     }
@@ -139,7 +141,9 @@ struct QueueState<O> {
     due: usize,
     /// Whether some thread is feeding the sink.
     draining: bool,
+    /// Whether the job has ended early, because of an error or a panic.
     stopped: bool,
+    /// The first error, in the order of the inputs.
     failure: Option<Error>,
 }
 

@@ -35,7 +35,10 @@ impl Remedy {
             Self::Gc => ("store gc", &None),
             Self::Stage => return None,
         };
-        Some(dataset.as_ref().map_or(command.to_owned(), |dataset| format!("{command} --dataset {dataset}")))
+        match dataset {
+            Some(dataset) => Some(format!("{command} --dataset {dataset}")),
+            None => Some(command.to_owned()),
+        }
     }
 }
 
@@ -62,6 +65,7 @@ pub(crate) enum Hint {
 }
 
 impl Hint {
+    /// Returns the hint as a line of text, and uses `spell` to write out its command.
     pub fn spelled(&self, spell: impl Fn(&Remedy) -> String) -> String {
         match self {
             Self::Text(text) => text.clone(),

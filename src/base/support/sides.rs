@@ -9,6 +9,7 @@ pub(crate) struct Sides<T> {
 }
 
 impl<T> Sides<T> {
+    /// Returns a pair with the same value on both sides.
     pub fn same(both: T) -> Self
     where
         T: Clone,

@@ -57,22 +57,32 @@ pub(crate) fn quoted(text: impl Display) -> String {
 
 /// Replaces the `[` in `##[`, `##vso[` and similar with `bracket`. CI runners obey these commands anywhere in a line.
 fn respell_command_brackets(text: &str, bracket: &str) -> String {
-    let opens_command = |before: &&str| before.trim_end_matches(|c: char| c.is_ascii_alphabetic()).ends_with("##");
     let mut out = String::with_capacity(text.len());
     for piece in text.split_inclusive('[') {
-        match piece.strip_suffix('[').filter(opens_command) {
-            Some(before) => out.extend([before, bracket]),
-            None => out += piece,
+        match piece.strip_suffix('[') {
+            Some(before) if starts_ci_command(before) => out.extend([before, bracket]),
+            _ => out += piece,
         }
     }
     out
 }
 
+/// Whether a `[` after this text would open a command, because the text ends with `##` and optionally some letters.
+fn starts_ci_command(before: &str) -> bool {
+    before.trim_end_matches(|c: char| c.is_ascii_alphabetic()).ends_with("##")
+}
+
 /// Escapes the text that a CI runner would read as a command: `##[` and similar, and `::` at the start of a line.
 pub(crate) fn without_ci_commands(text: &str) -> String {
-    let defuse =
-        |line: &str| if line.trim_start().starts_with("::") { line.replacen("::", "\\::", 1) } else { line.to_owned() };
-    respell_command_brackets(&text.split_inclusive('\n').map(defuse).join(""), "\\[")
+    let mut escaped = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        if line.trim_start().starts_with("::") {
+            escaped += &line.replacen("::", "\\::", 1);
+        } else {
+            escaped += line;
+        }
+    }
+    respell_command_brackets(&escaped, "\\[")
 }
 
 /// Makes text into one line that is safe on a terminal and in a CI log.
@@ -82,8 +92,8 @@ pub(crate) fn inert_line(text: &str) -> String {
 
 /// Makes a document safe on a terminal and in a CI log. It keeps its line feeds and tabs.
 pub(crate) fn inert_document(text: &str) -> String {
-    let line = |line: &str| line.split('\t').map(printable).join("\t");
-    without_ci_commands(&text.split('\n').map(line).join("\n"))
+    let mut lines = text.split('\n').map(|line| line.split('\t').map(printable).join("\t"));
+    without_ci_commands(&lines.join("\n"))
 }
 
 /// Makes JSON safe on a terminal and in a CI log. The result parses to the same value, because everything that is
@@ -121,6 +131,7 @@ pub(crate) fn percent_encoded(bytes: &[u8]) -> PercentEncode<'_> {
     percent_encode(bytes, ESCAPED)
 }
 
+/// Reverses [`percent_encoded`].
 pub(crate) fn percent_decoded(word: &str) -> Cow<'_, [u8]> {
     percent_decode_str(word).into()
 }
@@ -179,6 +190,7 @@ pub(crate) fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
+/// Formats a number of bytes with a decimal unit, for example `1.50 MB`.
 pub(crate) fn size(bytes: u64) -> String {
     indicatif::DecimalBytes(bytes).to_string()
 }

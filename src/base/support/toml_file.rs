@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use super::disk;
 use super::error::{At, Error, Result};
 
+/// The text of a TOML file. It is kept after parsing, so that later errors can name a line too.
 pub(crate) struct TomlFile {
     path: PathBuf,
     text: String,
@@ -40,6 +41,7 @@ impl TomlFile {
         toml::from_str(&self.text).map_err(|cause| self.error(cause.span().unwrap_or(0..0), cause.message()))
     }
 
+    /// Returns the folder that contains the file.
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
@@ -50,6 +52,7 @@ impl TomlFile {
         format!("{}, line {line}", self.path.display())
     }
 
+    /// Returns a refusal that names the file, and the line on which `span` starts.
     pub fn error(&self, span: Range<usize>, cause: impl Display) -> Error {
         Error::refused(format!("{}: {cause}", self.source_line(span)))
     }

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::{Ids, MapPoint, hilbert};
 
+/// The highest zoom that PMTiles ids can express.
 pub(crate) const MAX_ZOOM: u8 = 31;
 /// One past the last id of the highest zoom.
 pub(crate) const END_ID: u64 = first_id(MAX_ZOOM + 1);
@@ -18,6 +19,7 @@ pub(crate) const fn first_id(z: u8) -> u64 {
     if z == 0 { 0 } else { 0x5555_5555_5555_5555 >> (64 - 2 * z as u32) }
 }
 
+/// Returns the run of all the tiles of a zoom.
 pub(crate) fn zoom_ids(z: u8) -> Ids {
     first_id(z)..first_id(z + 1)
 }
@@ -39,6 +41,7 @@ pub(crate) struct Address {
 }
 
 impl Address {
+    /// Makes an address. An error says which of the numbers is out of range.
     pub fn new(z: i64, x: i64, y: i64) -> Result<Self, String> {
         if !(0..=i64::from(MAX_ZOOM)).contains(&z) {
             return Err(format!("zoom {z} is outside the limit of 0 to {MAX_ZOOM}"));
@@ -55,6 +58,7 @@ impl Address {
         Self::new(z, 0, 0).is_ok() && Self::new(z, x, y).is_err()
     }
 
+    /// Returns the address that has this id. It panics unless the id is below [`END_ID`].
     #[inline]
     pub fn from_id(id: u64) -> Self {
         assert!(id < END_ID, "ids are checked where they are read");
@@ -67,6 +71,7 @@ impl Address {
         TileId::from(TileCoord::new(self.z, self.x, self.y).expect("an address is inside its zoom")).value()
     }
 
+    /// Returns the run that has only this tile.
     pub fn ids(self) -> Ids {
         let id = self.id();
         id..id + 1

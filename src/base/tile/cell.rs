@@ -17,6 +17,7 @@ pub(crate) struct Cell {
 }
 
 impl Cell {
+    /// The cell with all the tiles of a zoom.
     pub fn whole(z: u8) -> Self {
         Self { z, level: 0, index: 0 }
     }
@@ -44,10 +45,13 @@ impl Cell {
         Self::containing(self.ids().start, level.min(self.level))
     }
 
+    /// Returns the tile at zoom `level` that covers the same square as this cell.
     pub fn ancestor(self) -> Address {
         Address::from_id(first_id(self.level) + self.index)
     }
 
+    /// Returns the ids of the cell's tiles. They are consecutive, because the Hilbert curve fills a square before it
+    /// leaves it.
     pub fn ids(self) -> Ids {
         let shift = 2 * (self.z - self.level);
         let first = first_id(self.z) + (self.index << shift);
@@ -57,14 +61,17 @@ impl Cell {
     /// Yields this cell and the cells that touch it at a side or a corner.
     pub fn around(self) -> impl Iterator<Item = Self> {
         let Address { z, x, y } = self.ancestor();
-        let beside = move |(dx, dy): (i64, i64)| Address::new(z.into(), i64::from(x) + dx, i64::from(y) + dy).ok();
-        (-1..=1).cartesian_product(-1..=1).filter_map(beside).filter_map(move |tile| Self::under(tile, self.z))
+        let offsets = (-1..=1_i64).cartesian_product(-1..=1_i64);
+        let on_the_map =
+            offsets.filter_map(move |(dx, dy)| Address::new(z.into(), i64::from(x) + dx, i64::from(y) + dy).ok());
+        on_the_map.filter_map(move |tile| Self::under(tile, self.z))
     }
 
     /// Splits cells of one level into connected groups. Two cells are connected if they touch.
     pub fn patches(mut cells: BTreeSet<Self>) -> Vec<Vec<Self>> {
         let mut patches = Vec::new();
         while let Some(first) = cells.pop_first() {
+            // This is a breadth-first search, in which the cells of `patch` from `visited` on are the queue.
             let mut patch = vec![first];
             let mut visited = 0;
             while let Some(&cell) = patch.get(visited) {

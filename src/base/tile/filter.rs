@@ -19,6 +19,7 @@ impl TileFilter {
     /// The filter that accepts every tile and layer.
     pub const ALL: &Self = &Self { tiles: Vec::new(), zooms: Vec::new(), bounds: None, layers: Vec::new() };
 
+    /// Whether the filter has any condition.
     pub fn is_narrowed(&self) -> bool {
         !self.tiles.is_empty() || !self.zooms.is_empty() || self.bounds.is_some() || !self.layers.is_empty()
     }

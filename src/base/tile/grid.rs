@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Cell, Ids, TileSelection, overlap, zoom_of};
 
+/// A grid that gets more cells than this is made one level coarser.
 const MAX_CELLS: usize = 2048;
 
 /// The tile counts of one zoom, by cell. All the cells have the same level.
@@ -27,6 +28,7 @@ impl TileGrid {
         }
     }
 
+    /// Merges every four cells into one.
     fn coarsen(&mut self) {
         self.level -= 1;
         for (cell, tiles) in std::mem::take(&mut self.cells) {
@@ -34,6 +36,7 @@ impl TileGrid {
         }
     }
 
+    /// Adds a run of tiles. Most runs lie inside the last cell, which is tried first.
     #[inline]
     fn add(&mut self, mut ids: Ids) {
         if let Some((_, count)) = self.cells.last_mut().filter(|(last, _)| ids.end <= last.ids().end) {
@@ -47,6 +50,7 @@ impl TileGrid {
         }
     }
 
+    /// Adds the selected tiles of one cell. A cell that is larger than those of the grid is added quarter by quarter.
     fn add_selected(&mut self, selection: &TileSelection, cell: Cell) {
         match selection.tiles_in(cell) {
             0 => {}

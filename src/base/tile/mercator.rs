@@ -13,7 +13,7 @@ pub(crate) struct MapPoint {
 }
 
 impl MapPoint {
-    /// A latitude beyond a pole counts as the pole.
+    /// Converts from degrees. A latitude beyond a pole counts as the pole.
     pub fn at(longitude: f64, latitude: f64) -> Self {
         let northing = latitude.clamp(-90.0, 90.0).to_radians().tan().asinh();
         Self { x: longitude / 360.0 + 0.5, y: 0.5 - northing / (2.0 * PI) }
@@ -25,6 +25,7 @@ impl MapPoint {
         Self { x: 0.5 + east / EQUATOR_METRES, y: 0.5 - north / EQUATOR_METRES }
     }
 
+    /// Returns the longitude and the latitude in degrees.
     pub fn lon_lat(self) -> (f64, f64) {
         (self.x * 360.0 - 180.0, (PI * (1.0 - 2.0 * self.y)).sinh().atan().to_degrees())
     }

@@ -20,6 +20,7 @@ struct TileBox {
 }
 
 impl TileBox {
+    /// Returns the tiles of zoom `z` that the bounds touch.
     fn touching(bounds: &Bounds, z: u8) -> Self {
         let north_west = Address::at(bounds.west, bounds.north, z);
         let south_east = Address::at(bounds.east, bounds.south, z);
@@ -29,6 +30,7 @@ impl TileBox {
         if bounds.west <= bounds.east {
             Self { columns: first_column..end_column, wrapped_columns: 0..0, rows }
         } else {
+            // The two parts may reach into the same column, which must not be counted twice.
             Self { columns: first_column..1 << z, wrapped_columns: 0..end_column.min(first_column), rows }
         }
     }
@@ -37,21 +39,24 @@ impl TileBox {
     fn clipped_to(&self, cell: Cell) -> Self {
         let side = 1_u64 << (cell.z - cell.level);
         let ancestor = cell.ancestor();
-        let clip = |range: &Range<u64>, index: u32| {
-            let start = u64::from(index) * side;
-            let part = overlap(range, &(start..start + side));
-            if part.is_empty() { 0..0 } else { part.start - start..part.end - start }
-        };
         Self {
-            columns: clip(&self.columns, ancestor.x),
-            wrapped_columns: clip(&self.wrapped_columns, ancestor.x),
-            rows: clip(&self.rows, ancestor.y),
+            columns: clipped_to_span(&self.columns, ancestor.x, side),
+            wrapped_columns: clipped_to_span(&self.wrapped_columns, ancestor.x, side),
+            rows: clipped_to_span(&self.rows, ancestor.y, side),
         }
     }
 
     fn tiles(&self) -> u64 {
         (length(&self.columns) + length(&self.wrapped_columns)) * length(&self.rows)
     }
+}
+
+/// Returns the part of a range of columns or rows that lies in one cell, relative to the start of that cell. `index` is
+/// the cell's column or row among the cells of its level, and `side` is its width in tiles.
+fn clipped_to_span(range: &Range<u64>, index: u32, side: u64) -> Range<u64> {
+    let start = u64::from(index) * side;
+    let part = overlap(range, &(start..start + side));
+    if part.is_empty() { 0..0 } else { part.start - start..part.end - start }
 }
 
 fn length(range: &Range<u64>) -> u64 {
@@ -68,6 +73,7 @@ struct RunCount {
 }
 
 impl RunCount {
+    /// Returns the count for this range and the range that directly follows it, taken together.
     fn followed_by(self, next: Self) -> Self {
         let joined = self.has_last_tile && next.has_first_tile;
         Self { runs: self.runs + next.runs - u64::from(joined), has_last_tile: next.has_last_tile, ..self }
@@ -137,9 +143,13 @@ impl TileSelection {
 
     /// How many tiles are selected in a cell that lies inside the run.
     pub(super) fn tiles_in(&self, cell: Cell) -> u64 {
-        self.tile_box.as_ref().map_or(length(&cell.ids()), |tile_box| tile_box.clipped_to(cell).tiles())
+        match &self.tile_box {
+            Some(tile_box) => tile_box.clipped_to(cell).tiles(),
+            None => length(&cell.ids()),
+        }
     }
 
+    /// Returns the number of selected tiles.
     pub fn tiles(&self) -> u64 {
         match self.as_whole() {
             Some(ids) => length(&ids),
@@ -160,6 +170,7 @@ impl TileSelection {
         if let Some(ids) = self.as_whole() {
             return Either::Left(std::iter::once(ids));
         }
+        // A cell that is only partly selected is split into quarters, until each cell is either full or empty.
         let selection = self.clone();
         let mut pending: Vec<Cell> = self.cells().into_iter().rev().collect();
         let full_cells = std::iter::from_fn(move || {

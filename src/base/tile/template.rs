@@ -9,6 +9,7 @@ const HALF_OF_THE_WORLD: f64 = std::f64::consts::PI * 6_378_137.0;
 #[derive(Clone, Copy, Debug)]
 struct Placeholder {
     name: &'static str,
+    /// Appends the text that replaces the placeholder for a tile.
     fill: fn(Address, &mut String),
 }
 
@@ -37,6 +38,7 @@ fn push_quadkey(tile: Address, out: &mut String) {
     }
 }
 
+/// Appends the west, south, east and north edges of a tile in Web Mercator metres, separated by commas.
 fn push_box_in_metres(tile: Address, out: &mut String) {
     let tile_width = 2.0 * HALF_OF_THE_WORLD / f64::from(tile.z).exp2();
     let column = f64::from(tile.x);
@@ -52,6 +54,7 @@ fn first_placeholder(text: &str) -> Option<(usize, Placeholder)> {
     found.min_by_key(|(at, _)| *at)
 }
 
+/// A text with placeholders. It is split once, so that filling it in for many tiles is quick.
 #[derive(Clone, Debug)]
 pub(crate) struct AddressTemplate {
     /// Each placeholder, paired with the literal text that comes before it.
@@ -85,6 +88,7 @@ impl AddressTemplate {
         ["{z}", "{x}", row].into_iter().find(|name| !has(name))
     }
 
+    /// Appends the text for one tile to `out`.
     pub fn fill_into(&self, tile: Address, out: &mut String) {
         for (text, placeholder) in &self.parts {
             out.push_str(text);

@@ -37,6 +37,7 @@ impl fmt::Display for Zooms {
 }
 
 impl Zooms {
+    /// Returns the zoom if the range has only one.
     pub fn single(self) -> Option<u8> {
         (self.min == self.max).then_some(self.min)
     }
@@ -67,7 +68,7 @@ impl Zooms {
 pub(crate) struct ZoomList(Vec<Zooms>);
 
 impl ZoomList {
-    /// The zooms may come in any order, and repeat.
+    /// Makes a list from zooms that may come in any order and may repeat.
     pub fn of(zooms: impl IntoIterator<Item = u8>) -> Self {
         Self(Zooms::merged(zooms).collect())
     }

@@ -24,6 +24,7 @@ impl CommitMessage {
 }
 
 impl Git {
+    /// Returns the commits that `selection` chooses, which is a list of arguments for `git log`.
     fn log_messages(&self, selection: &[&str]) -> Result<Vec<CommitMessage>> {
         let options = ["log", "--no-show-signature", "--encoding=UTF-8", "-z", "--format=%H%n%P%n%B"];
         let listing = self.run(&[&options[..], selection].concat())?;
@@ -43,9 +44,12 @@ impl Git {
 
     /// Returns the latest common ancestor of two commits.
     pub fn merge_base(&self, one: &str, other: &str) -> Result<String> {
-        self.run(&["merge-base", one, other]).map_err(|_| match self.is_shallow() {
-            true => super::beyond_shallow_clone(),
-            false => Error::refused("the two commits share no history"),
+        self.run(&["merge-base", one, other]).map_err(|_| {
+            if self.is_shallow() {
+                super::beyond_shallow_clone()
+            } else {
+                Error::refused("the two commits share no history")
+            }
         })
     }
 
@@ -95,9 +99,8 @@ impl Git {
 
     /// Whether a rebase is in progress. `REBASE_HEAD` is no proof of that, because git can leave it behind.
     pub fn is_rebasing(&self) -> bool {
-        let exists = |name: &&str| {
-            self.run(&["rev-parse", "--git-path", name]).is_ok_and(|path| self.folder.join(path).exists())
-        };
-        REBASE_FOLDERS.iter().any(exists)
+        REBASE_FOLDERS
+            .iter()
+            .any(|name| self.run(&["rev-parse", "--git-path", name]).is_ok_and(|path| self.folder.join(path).exists()))
     }
 }

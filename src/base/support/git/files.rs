@@ -13,6 +13,7 @@ const READS_BEFORE_LISTING: usize = 8;
 const MAX_FOLDERS_KEPT: usize = 4;
 
 impl Git {
+    /// Returns a reader for the files of any commit.
     pub fn files(&self) -> Result<GitFiles> {
         Ok(GitFiles {
             git: self.clone(),
@@ -27,7 +28,9 @@ impl Git {
 /// Reads files of any commit through one long-lived process.
 pub(crate) struct GitFiles {
     pub git: Git,
+    /// Whether the clone was made with `--filter`, so that it may lack the content of files.
     pub is_partial: bool,
+    /// The path from the top level to the folder of `git`.
     prefix: String,
     /// The `git cat-file` process. It is started on first use, and restarted after a failure. It fails, for example,
     /// when a partial clone cannot fetch a file.
@@ -68,13 +71,18 @@ impl GitFiles {
         id
     }
 
+    /// Reads a file from a commit. Returns `None` if git says that it is missing.
     pub fn read(&mut self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
         let question = format!("{commit}:{}{path}", self.prefix);
         if question.contains('\n') {
             return Err(Error::refused(format!("git cannot look up {question}: it contains a line break")));
         }
         let id = self.id_of(commit, path);
-        let mut batch = self.batch.take().map_or_else(|| Batch::start(&self.git), Ok)?;
+        // The process is put back only if it answers, so the next read after a failure starts a new one.
+        let mut batch = match self.batch.take() {
+            Some(batch) => batch,
+            None => Batch::start(&self.git)?,
+        };
         let unreadable = |_| Error::could_not_run(format!("git cat-file could not read {question}"));
         let answer = batch.ask(id.as_ref().unwrap_or(&question)).map_err(unreadable)?;
         self.batch = Some(batch);
@@ -97,6 +105,8 @@ impl Batch {
         Ok(Self { child, answers })
     }
 
+    /// Asks for one object by its id or as `COMMIT:PATH`. Git answers with the line `ID TYPE SIZE`, the content and a
+    /// line feed, or with the line `QUESTION missing`.
     fn ask(&mut self, question: &str) -> io::Result<Option<Vec<u8>>> {
         self.child.stdin.as_mut().expect("stdin is piped").write_all(format!("{question}\n").as_bytes())?;
         let mut header = String::new();

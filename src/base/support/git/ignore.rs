@@ -47,11 +47,15 @@ impl Git {
         // `check-ignore` fails if literal paths are turned on. It does not expand wildcards anyway.
         command.env_remove(super::LITERAL_PATHS).stdin(super::input_of(&input)?);
         let listing = super::output_of(command, &args)?;
-        let parse = |(source, line, pattern, path): (&str, &str, &str, &str)| {
-            let rule = IgnoreRule { source: source.into(), line: line.parse().ok()?, pattern: pattern.into() };
-            Some(IgnoredPath { path: path.into(), rule })
-        };
-        let matches = listing.split_terminator('\0').tuples().filter_map(parse);
-        Ok(matches.filter(|found| !found.rule.pattern.starts_with('!')).collect())
+        let mut ignored = Vec::new();
+        for (source, line, pattern, path) in listing.split_terminator('\0').tuples() {
+            let Ok(line) = line.parse() else { continue };
+            // Git also lists the paths that a negated rule matches, but those are not ignored.
+            if !pattern.starts_with('!') {
+                let rule = IgnoreRule { source: source.into(), line, pattern: pattern.into() };
+                ignored.push(IgnoredPath { path: path.into(), rule });
+            }
+        }
+        Ok(ignored)
     }
 }

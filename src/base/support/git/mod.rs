@@ -55,12 +55,14 @@ pub(crate) struct Git {
     folder: PathBuf,
 }
 
+/// One commit in the history of a file.
 pub(crate) struct Commit {
     pub id: String,
     /// The first parent. The oldest commit of a shallow clone appears to have none.
     pub parent: Option<String>,
     /// The second parent, which only a merge has.
     pub second_parent: Option<String>,
+    /// The date of the commit, as `YYYY-MM-DD`.
     pub date: String,
     pub subject: String,
 }
@@ -73,6 +75,7 @@ pub(crate) struct TreeEntry {
 }
 
 impl TreeEntry {
+    /// Returns the last part of the path.
     pub fn name(&self) -> &str {
         self.path.rsplit('/').next().unwrap_or_default()
     }
@@ -80,6 +83,7 @@ impl TreeEntry {
     /// Parses a record of `ls-tree` or `ls-files --stage`. Returns `None` for one side of a merge conflict.
     fn parse(record: &str) -> Option<Self> {
         let (fields, path) = record.split_once('\t')?;
+        // `ls-files` prints `MODE ID STAGE`, where stage 0 means no conflict. `ls-tree` prints `MODE TYPE ID`.
         match fields.split(' ').collect::<Vec<_>>()[..] {
             [_, id, "0"] | [_, "blob" | "tree" | "commit", id] => Some(Self { path: path.into(), id: id.into() }),
             _ => None,
@@ -97,6 +101,7 @@ impl Commit {
     }
 }
 
+/// Returns the error for a git process that could not be started.
 fn failed(cause: io::Error) -> Error {
     match cause.kind() {
         io::ErrorKind::NotFound => Error::could_not_run("git is not on the PATH"),
@@ -109,6 +114,8 @@ fn beyond_shallow_clone() -> Error {
     Error::refused(format!("this clone is shallow, and has no such commit; {fix}"))
 }
 
+/// Runs a git command, and returns its output without the line feeds at the end. If git fails, the result is a refusal
+/// that quotes what git said.
 fn output_of(mut command: Command, args: &[&str]) -> Result<String> {
     let output = command.args(args).output().map_err(failed)?;
     if !output.status.success() {
@@ -139,6 +146,7 @@ fn input_of(text: &str) -> Result<File> {
 
 impl Git {
     pub fn new(folder: &Path) -> Self {
+        // The added `.` makes an empty path mean the current folder.
         Self { folder: folder.join(".") }
     }
 
@@ -205,6 +213,7 @@ impl Git {
     /// Returns the tracked files that differ from HEAD. The paths are relative to the top level.
     pub fn modified(&self) -> Result<Vec<String>> {
         let records = self.records(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"])?;
+        // Each record has two status letters and a space before the path.
         Ok(records.iter().filter_map(|line| line.get(3..)).map(str::to_owned).collect())
     }
 
@@ -285,7 +294,11 @@ impl Git {
 
     /// Whether a sparse checkout leaves out a file, or any file in a folder.
     pub fn sparse_checkout_omits(&self, path: &str) -> bool {
-        let is_skipped = |listing: String| listing.split('\0').any(|entry| entry.starts_with("S "));
-        self.has_repository() && self.run(&["ls-files", "-t", "-z", "--", path]).is_ok_and(is_skipped)
+        if !self.has_repository() {
+            return false;
+        }
+        // With `-t`, a file that the checkout leaves out has the tag `S`.
+        let Ok(listing) = self.run(&["ls-files", "-t", "-z", "--", path]) else { return false };
+        listing.split('\0').any(|entry| entry.starts_with("S "))
     }
 }

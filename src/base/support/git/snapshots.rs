@@ -1,4 +1,4 @@
-//! The states of the files that a user can return to, other than HEAD.
+//! Lists the states of the files that a user can return to, other than HEAD.
 
 use super::{Git, INDEX, SHORT_ID_DIGITS};
 use crate::base::support::disk;
@@ -8,6 +8,7 @@ use crate::base::support::text::lossy;
 /// The files in which `--autostash` records its stash until a rebase or a merge ends. `git stash list` omits it.
 const AUTOSTASH_FILES: [&str; 3] = ["rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"];
 
+/// One state of the files, such as a stash or the tip of a branch.
 pub(crate) struct Snapshot {
     /// The name for messages, such as `branch main` or `stash@{0}`.
     pub name: String,
@@ -49,8 +50,8 @@ impl Git {
     /// The commits that changed a file, in the history of any branch, tag or working tree.
     pub fn snapshots_of_file(&self, path: &str) -> Result<Vec<Snapshot>> {
         let args = ["rev-list", "--full-history", "--exclude=refs/stash", "--all", "--", path];
-        let snapshot = |id: &str| Snapshot::new(&format!("commit {id:.SHORT_ID_DIGITS$}"), id);
-        Ok(self.run(&args)?.lines().map(snapshot).collect())
+        let ids = self.run(&args)?;
+        Ok(ids.lines().map(|id| Snapshot::new(&format!("commit {id:.SHORT_ID_DIGITS$}"), id)).collect())
     }
 
     /// Returns the working tree and the index that a stash saved. The parents of a stash commit are its base, the saved
@@ -61,7 +62,10 @@ impl Git {
         let mut parents = parents.lines().skip(1);
         let index = parents.next();
         let untracked = parents.next().map(str::to_owned);
-        let snapshot = |commit| Snapshot { untracked: untracked.clone(), ..Snapshot::new(name, commit) };
-        Ok([id.as_str()].into_iter().chain(index).map(snapshot).collect())
+        let mut snapshots = Vec::new();
+        for commit in [id.as_str()].into_iter().chain(index) {
+            snapshots.push(Snapshot { untracked: untracked.clone(), ..Snapshot::new(name, commit) });
+        }
+        Ok(snapshots)
     }
 }
