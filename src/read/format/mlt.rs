@@ -117,11 +117,13 @@ fn draw(shape: &geo_types::Geometry<i32>, out: &mut Geometry) -> Result<Geometry
     })
 }
 
+/// Appends one command with all these points.
 fn push(id: CommandId, points: impl ExactSizeIterator<Item = Coord<i32>>, out: &mut Geometry) {
     out.commands.push(Command { id, count: points.len() as u32 });
     out.points.extend(points.map(|point| [i64::from(point.x), i64::from(point.y)]));
 }
 
+/// Appends a MoveTo for the first point, and a LineTo for the others.
 fn draw_path(points: &[Coord<i32>], out: &mut Geometry) {
     push(CommandId::Move, points.iter().copied().take(1), out);
     if points.len() > 1 {

@@ -26,6 +26,7 @@ impl IndexTable {
     }
 }
 
+/// Writes one layer, feature by feature.
 #[derive(Default)]
 pub(in crate::read::format) struct LayerEncoder {
     /// The layer's own fields and its tables, which go before the features.
@@ -42,16 +43,19 @@ pub(in crate::read::format) struct LayerEncoder {
 impl LayerEncoder {
     pub fn new(name: &str, extent: u32) -> Self {
         let mut encoder = Self::default();
+        // In a layer, field 15 is the version, field 1 is the name, and field 5 is the extent.
         write_number(15, VERSION, &mut encoder.head);
         write_bytes(1, name.as_bytes(), &mut encoder.head);
         write_number(5, extent.into(), &mut encoder.head);
         encoder
     }
 
+    /// Returns the number of bytes that the layer has so far.
     pub fn size(&self) -> usize {
         self.head.len() + self.features.len()
     }
 
+    /// Appends a feature. Its fields are 1 for the id, 2 for the tags, 3 for the type and 4 for the geometry.
     pub fn add<'a>(
         &mut self,
         id: Option<u64>,

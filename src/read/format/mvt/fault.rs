@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::base::support::text::quoted;
 
+/// What is wrong with a tile's bytes.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub(crate) enum Cause {
     #[error("broken protobuf")]
@@ -26,6 +27,7 @@ pub(crate) enum Cause {
     Truncated,
 }
 
+/// A [`Cause`], with the name of the layer and the index of the feature if they are known.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Fault {
     pub layer: Option<String>,

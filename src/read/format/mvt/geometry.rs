@@ -6,6 +6,7 @@ use crate::base::feature::{Command, CommandId, Geometry, Point, steps};
 use crate::base::support::varint::{self, unzigzag, zigzag};
 
 impl Geometry {
+    /// Replaces this geometry with the one in `bytes`. The commands need not follow the grammar of any geometry type.
     pub fn decode(&mut self, bytes: &[u8]) -> Result<(), Cause> {
         self.points.clear();
         self.commands.clear();
@@ -22,6 +23,7 @@ impl Geometry {
                 other => return Err(Cause::Command(other)),
             };
             let command = Command { id, count: command_integer >> 3 };
+            // Each point takes at least two bytes.
             if command.points() > (bytes.len() - at) / 2 {
                 return Err(Cause::Truncated);
             }

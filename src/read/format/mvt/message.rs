@@ -8,6 +8,7 @@ use crate::base::feature::{Geometry, GeometryType, Value};
 use crate::base::support::text::lossy;
 use crate::base::support::varint;
 
+// A layer that states no version or no extent has these, according to the specification.
 pub(crate) const DEFAULT_VERSION: u32 = 1;
 pub(crate) const DEFAULT_EXTENT: u32 = 4096;
 
@@ -20,6 +21,7 @@ pub(crate) fn layers(tile: &[u8]) -> impl Iterator<Item = Result<&[u8], Cause>> 
     })
 }
 
+/// One field of a layer. A feature and a value are still encoded.
 pub(crate) enum LayerField<'a> {
     Name(&'a [u8]),
     Feature(&'a [u8]),
@@ -30,11 +32,13 @@ pub(crate) enum LayerField<'a> {
 }
 
 impl LayerField<'_> {
+    // These are the field numbers that `vector_tile.proto` gives to the repeated fields of a layer.
     pub const FEATURE: u8 = 2;
     pub const KEY: u8 = 3;
     pub const VALUE: u8 = 4;
 }
 
+/// An iterator over the fields of a layer, in the order in which they are stored.
 pub(crate) struct LayerFields<'a>(Fields<'a>);
 
 pub(crate) fn layer_fields(layer: &[u8]) -> LayerFields<'_> {
@@ -127,6 +131,7 @@ impl<'a> Layer<'a> {
         Ok(())
     }
 
+    /// Parses every layer of a tile.
     pub fn all(tile: &'a [u8]) -> Result<Vec<Self>, Fault> {
         layers(tile).map(|bytes| Self::parse(bytes?)).collect()
     }
@@ -146,6 +151,7 @@ impl<'a> Layer<'a> {
         feature.map_err(|cause| cause.within(self.bytes, Some(index)))
     }
 
+    /// Yields the keys and values of one of this layer's features.
     pub fn attributes<'s>(
         &'s self,
         feature: &'s Feature<'_>,
@@ -181,6 +187,7 @@ impl<'t, K, V> Iterator for Tags<'_, 't, K, V> {
             return None;
         }
         let key = varint::read(self.packed, &mut self.at);
+        // If the bytes end right after the key, the number of indices is odd.
         let odd = self.at == self.packed.len();
         let value = varint::read(self.packed, &mut self.at);
         let row = |index: u64| usize::try_from(index).unwrap_or(usize::MAX);
@@ -189,6 +196,7 @@ impl<'t, K, V> Iterator for Tags<'_, 't, K, V> {
             None => Err(if odd { Cause::OddTags } else { Cause::Protobuf }),
         };
         if pair.is_err() {
+            // The iterator ends after its first error.
             self.at = self.packed.len();
         }
         Some(pair)
@@ -210,6 +218,7 @@ pub(crate) struct PlainFeature<'a> {
     pub geometry: &'a [u8],
 }
 
+/// A feature whose tags and geometry are still packed varints.
 #[derive(Default)]
 pub(crate) struct Feature<'a> {
     pub id: Option<u64>,
@@ -221,6 +230,7 @@ pub(crate) struct Feature<'a> {
 }
 
 impl<'a> Feature<'a> {
+    /// Parses a feature. Its fields may come in any order, and a packed field may come in several pieces.
     #[inline(always)]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Cause> {
         let mut feature = Self::default();
@@ -298,6 +308,7 @@ impl<'a> Feature<'a> {
         }
     }
 
+    /// Returns the geometry type. A feature that states none has type 0, which is unknown.
     pub fn kind(&self) -> GeometryType {
         self.kind.unwrap_or_default()
     }

@@ -6,6 +6,7 @@ use crate::base::feature::Value;
 use crate::base::support::varint::{unzigzag, zigzag};
 
 impl<'a> Value<'a> {
+    /// Parses the message of a value. If a field is repeated, the last one counts, as protobuf requires.
     #[inline(always)]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Cause> {
         let mut value = Self::Bool(false);
@@ -32,6 +33,7 @@ impl<'a> Value<'a> {
     pub fn write(&self, out: &mut Vec<u8>) {
         match self {
             Value::String(text) => write_bytes(1, text, out),
+            // The first byte is `field number << 3 | wire type`. Wire type 5 has 32 bits, and wire type 1 has 64.
             Value::Float(bits) => out.extend([2 << 3 | 5].into_iter().chain(bits.to_le_bytes())),
             Value::Double(bits) => out.extend([3 << 3 | 1].into_iter().chain(bits.to_le_bytes())),
             Value::Int(number) => write_number(4, *number as u64, out),

@@ -3,6 +3,7 @@
 use super::Cause;
 use crate::base::support::varint;
 
+/// The content of a field, with one variant for each wire type.
 pub(super) enum Payload<'a> {
     Varint(u64),
     Fixed64(u64),
@@ -41,6 +42,7 @@ impl<'a> Fields<'a> {
         Some(payload)
     }
 
+    /// Reads one field. Its key has the wire type in the low three bits, and the field number above them.
     #[inline(always)]
     fn field(&mut self) -> Option<(u32, Payload<'a>)> {
         let key = u32::try_from(varint::read(self.bytes, &mut self.at)?).ok()?;
@@ -80,11 +82,13 @@ pub(super) fn narrow(number: u64) -> Result<u32, Cause> {
     number.try_into().map_err(|_| Cause::Overflow)
 }
 
+/// Appends a varint field. The field number must be below 16, so that the key is one byte.
 pub(super) fn write_number(field: u8, number: u64, out: &mut Vec<u8>) {
     out.push(field << 3);
     varint::write(number, out);
 }
 
+/// Appends a length-delimited field. The field number must be below 16, so that the key is one byte.
 pub(super) fn write_bytes(field: u8, bytes: &[u8], out: &mut Vec<u8>) {
     out.push(field << 3 | 2);
     varint::write(bytes.len() as u64, out);
