@@ -17,6 +17,7 @@ const DEFAULT_CONNECTIONS: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 pub(crate) struct Area {
     pub boxes: Vec<Bounds>,
     pub zooms: Vec<Zooms>,
+    /// The box and the zooms that are fetched in place of `boxes` and `zooms`, where those follow the server.
     pub followed: Followed,
     /// Single tiles to fetch. If the list is not empty, the boxes and zooms are ignored.
     pub tiles: Vec<Address>,
@@ -58,7 +59,9 @@ impl FromStr for AbsentStatus {
 pub(crate) struct Crawl {
     pub area: Area,
     pub absent_statuses: Vec<AbsentStatus>,
+    /// The number of requests that may be in progress at the same time.
     pub connections: NonZeroUsize,
+    /// An area with more tiles than this is refused before any tile is requested.
     pub max_tiles: u64,
     /// Whether the archive must be a tile server, because the user chose an area that any other archive would ignore.
     pub needs_server: bool,
@@ -120,12 +123,20 @@ impl Area {
         }
     }
 
+    /// Returns the boxes that are really fetched. If the box has grown with the server, that is the grown box.
     pub(super) fn fetched_boxes(&self) -> Vec<Bounds> {
-        self.followed.bounds.map_or_else(|| self.boxes.clone(), |bounds| vec![bounds])
+        match self.followed.bounds {
+            Some(bounds) => vec![bounds],
+            None => self.boxes.clone(),
+        }
     }
 
+    /// Returns the zooms that are really fetched. If the zooms have grown with the server, those are the grown zooms.
     pub(super) fn fetched_zooms(&self) -> Vec<Zooms> {
-        self.followed.zooms.map_or_else(|| self.zooms.clone(), |zooms| vec![zooms])
+        match self.followed.zooms {
+            Some(zooms) => vec![zooms],
+            None => self.zooms.clone(),
+        }
     }
 
     /// Yields the tiles of the area as sorted runs. A tile that is in several boxes appears only once.
@@ -133,14 +144,9 @@ impl Area {
         if !self.tiles.is_empty() {
             return Either::Left(self.tiles.iter().map(|tile| tile.id()).sorted().dedup().map(|id| id..id + 1));
         }
-        let filter = |&bounds: &Bounds| TileFilter { bounds: Some(bounds), ..TileFilter::default() };
-        let filters = self.fetched_boxes().iter().map(filter).collect_vec();
+        let boxes = self.fetched_boxes();
         let zooms = self.fetched_zooms().iter().flat_map(|zooms| zooms.range()).collect_vec();
-        let in_zoom = move |z: u8| {
-            filters.iter().map(|filter| filter.within_bounds(zoom_ids(z))).kmerge_by(|a, b| a.start < b.start)
-        };
-        let join = |a: Ids, b: Ids| if b.start <= a.end { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) };
-        Either::Right(zooms.into_iter().flat_map(in_zoom).coalesce(join))
+        Either::Right(zooms.into_iter().flat_map(move |z| runs_in_boxes(&boxes, z)).coalesce(join_runs))
     }
 
     /// Returns the zooms in the form that `--zoom` accepts.
@@ -154,6 +160,7 @@ impl Area {
         json!({"bbox": boxes, "zoom": self.zoom_list(), "served_max_zoom": self.served_max_zoom})
     }
 
+    /// Reads the boxes and the zooms that [`Area::to_json`] wrote. Parts that cannot be parsed are left out.
     pub fn from_json(json: &Value) -> Self {
         let words = |member: &str| json[member].as_str().unwrap_or_default();
         Self {
@@ -162,6 +169,21 @@ impl Area {
             ..Self::default()
         }
     }
+}
+
+/// Yields the tiles of zoom `z` in each box, as runs in the order of their starts. Runs of different boxes may overlap.
+fn runs_in_boxes(boxes: &[Bounds], z: u8) -> impl Iterator<Item = Ids> + Send + use<> {
+    let mut each_box = Vec::new();
+    for &bounds in boxes {
+        let filter = TileFilter { bounds: Some(bounds), ..TileFilter::default() };
+        each_box.push(filter.within_bounds(zoom_ids(z)));
+    }
+    each_box.into_iter().kmerge_by(|a, b| a.start < b.start)
+}
+
+/// Joins two runs if they touch or overlap. If not, it gives both back. `b` must not start before `a`.
+fn join_runs(a: Ids, b: Ids) -> Result<Ids, (Ids, Ids)> {
+    if b.start <= a.end { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) }
 }
 
 impl Followed {
@@ -177,6 +199,7 @@ impl Followed {
     }
 }
 
+/// Writes the area as the end of a sentence, such as `at zoom 0-8 in 8,54,13,58`.
 impl fmt::Display for Area {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.tiles.is_empty() {

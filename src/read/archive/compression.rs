@@ -23,6 +23,7 @@ impl Limit {
     pub const DIRECTORY: Self = Self { what: "a directory", bytes: 512 << 20 };
     pub const METADATA: Self = Self { what: "metadata", bytes: 64 << 20 };
 
+    /// Returns the end of a sentence which says that something is too large. The caller puts the subject first.
     pub fn exceeded(self) -> String {
         format!("is larger than the limit of {} MiB for {}", self.bytes >> 20, self.what)
     }
@@ -82,7 +83,6 @@ impl Compression {
     /// Returns the compression of a tile that should be uncompressed by now, or `None` if it really is uncompressed.
     #[inline]
     pub(super) fn left_in(tile: &[u8], format: TileFormat) -> Option<Self> {
-        let starts_as_mvt = |bytes: &[u8]| bytes.first() == Some(&MVT_START);
         match Self::of_tile(tile, format) {
             Self::None if format != TileFormat::Mvt || tile.is_empty() || starts_as_mvt(tile) => None,
             Self::None => {
@@ -96,6 +96,7 @@ impl Compression {
     }
 
     /// Compresses `plain`. `variant` changes a header field, so the two variants never give the same compressed bytes.
+    /// `Zlib` gives gzip, because no archive can declare zlib.
     pub fn compress(self, plain: &[u8], variant: bool) -> Vec<u8> {
         match self {
             Self::None => plain.to_vec(),
@@ -121,6 +122,11 @@ impl Compression {
     }
 }
 
+#[inline]
+fn starts_as_mvt(bytes: &[u8]) -> bool {
+    bytes.first() == Some(&MVT_START)
+}
+
 /// The result of decompressing a blob into a buffer of a fixed size.
 enum Attempt {
     Done { read: usize, written: usize },
@@ -141,6 +147,7 @@ impl Deflate {
         Self(NonNull::new(unsafe { deflate::libdeflate_alloc_decompressor() }).expect("out of memory"))
     }
 
+    /// Decompresses the first stream of `blob`. `wrapper` is gzip or zlib, which both wrap a deflate stream.
     fn attempt(&mut self, wrapper: Compression, blob: &[u8], out: &mut [u8]) -> Attempt {
         let run = match wrapper {
             Compression::Gzip => deflate::libdeflate_gzip_decompress_ex,
@@ -192,9 +199,11 @@ fn attempt_brotli(blob: &[u8], out: &mut [u8]) -> Attempt {
 
 fn attempt_zstd(context: &mut zstd::zstd_safe::DCtx<'static>, blob: &[u8], out: &mut [u8]) -> Attempt {
     use zstd::zstd_safe::{self, zstd_sys::ZSTD_ErrorCode};
+    // Only the first frame is decompressed, so that the caller notices any bytes after it.
     let Ok(read) = zstd_safe::find_frame_compressed_size(blob) else { return Attempt::Corrupt };
     match context.decompress(out, &blob[..read]) {
         Ok(written) => Attempt::Done { read, written },
+        // zstd returns its error codes negated.
         Err(code) if code.wrapping_neg() == ZSTD_ErrorCode::ZSTD_error_dstSize_tooSmall as usize => Attempt::NeedsRoom,
         Err(_) => Attempt::Corrupt,
     }
@@ -224,6 +233,7 @@ impl Inflater {
     ) -> Result<&'a [u8], BlobFault> {
         let too_large = || BlobFault { kind: BlobFaultKind::TooLarge, message: limit.exceeded() };
         let mut hint = self.room_hint(compression, blob);
+        // The decompressed size is not known in advance, so each attempt that runs out of room is repeated with more.
         loop {
             let room = hint.unwrap_or(self.out.len()).min(limit.bytes);
             let out = &mut self.out[..room];
@@ -263,6 +273,7 @@ impl Inflater {
     }
 }
 
+/// Returns the fault for a blob whose stream ends at `end`, before the end of the blob.
 #[cold]
 fn goes_on_after_stream(blob: &[u8], end: usize, compression: Compression) -> BlobFault {
     let message = if Compression::of(&blob[end..]) == compression {
@@ -275,12 +286,13 @@ fn goes_on_after_stream(blob: &[u8], end: usize, compression: Compression) -> Bl
     BlobFault { kind: BlobFaultKind::BytesAfterStream, message }
 }
 
+/// Returns the fault for a damaged stream. The message says what the blob looks like, if that is not `declared`.
 #[cold]
 fn does_not_decompress(blob: &[u8], declared: Compression) -> BlobFault {
     let mut message = format!("does not decompress as the declared {declared}");
     match Compression::of(blob) {
         found if found == declared => {}
-        Compression::None if blob.first() == Some(&MVT_START) => message += " (it looks uncompressed)",
+        Compression::None if starts_as_mvt(blob) => message += " (it looks uncompressed)",
         Compression::None => message += " (it has no known compression signature)",
         found => message += &format!(" (it looks like {found})"),
     }

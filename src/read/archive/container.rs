@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use super::database::Database;
 use super::header::Header;
-use super::tile_sources::TileSources;
 use super::{Area, Blob, BlobFault, Entries, Entry, Faults, SkippedTiles, StoredMetadata};
 use crate::base::support::error::{Error, Result};
 use crate::base::tile::{Address, Ids};
@@ -27,6 +26,33 @@ pub(super) struct Fetched {
     pub sources: TileSources,
 }
 
+/// Where a server's tiles really came from. The TileJSON of a staging server may point to the production tiles, and a
+/// staging server may redirect to them.
+#[derive(Default)]
+pub(super) struct TileSources {
+    /// The host that the user named.
+    pub named_host: String,
+    /// The other hosts that sent tiles. TileJSON or a redirect led to them.
+    pub other_hosts: Vec<String>,
+    /// A hash of the URLs that answered with tiles, without their credential parameters. It is 0 if no URL did.
+    pub urls_hash: u128,
+    /// A hash of the tiles' bytes, and of those URLs without any key or query.
+    pub answers_hash: u128,
+}
+
+impl TileSources {
+    /// Whether the same tiles were fetched twice, which is the case if they came from the same URLs.
+    ///
+    /// URLs that differ only in a query or a key usually count as different, because one host can serve two versions in
+    /// that way. They count as the same if one server led to the host of the other and every tile had the same bytes,
+    /// which is what happens with an outdated TileJSON.
+    pub fn are_the_same_as(&self, other: &Self) -> bool {
+        let is_led_there = self.other_hosts.contains(&other.named_host) || other.other_hosts.contains(&self.named_host);
+        self.urls_hash != 0
+            && (self.urls_hash == other.urls_hash || (is_led_there && self.answers_hash == other.answers_hash))
+    }
+}
+
 /// The buffers and the connection that one thread reuses from one blob to the next.
 #[derive(Default)]
 pub(super) struct Fetcher {
@@ -40,6 +66,7 @@ pub(super) struct Fetcher {
 
 #[allow(unused_variables, reason = "the names say what each method is given")]
 pub(super) trait Container: Send + Sync {
+    /// Returns the word for this kind of container in reports, such as `pmtiles`.
     fn name(&self) -> &'static str;
 
     fn metadata(&self) -> Result<StoredMetadata>;
@@ -47,6 +74,7 @@ pub(super) trait Container: Send + Sync {
     /// Yields the entries in id order, [clipped](super::entry::clipped) to the sorted runs of `within`.
     fn entries<'a>(&'a self, within: &'a [Ids]) -> Result<Entries<'a>>;
 
+    /// Returns the stored bytes of a blob. They are valid until `fetcher` is used again.
     fn fetch<'r>(&'r self, blob: &Blob, fetcher: &'r mut Fetcher) -> Result<&'r [u8]>;
 
     /// Returns the tile format. `in_metadata` reads it from the metadata, for containers that do not record it.
@@ -62,6 +90,7 @@ pub(super) trait Container: Send + Sync {
         None
     }
 
+    /// Returns the best way to hash all the stored bytes.
     fn reading(&self) -> Reading {
         Reading::FromIndex
     }

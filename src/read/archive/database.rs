@@ -19,12 +19,14 @@ const BASE_BUDGET: u64 = 20_000_000;
 const BUDGET_PER_FILE_BYTE: u64 = 8;
 /// Returning this many bytes also counts as one step, because a single real step can produce a huge blob.
 const BYTES_PER_STEP: u64 = 256;
+/// SQLite calls the progress handler after this many steps. The handler interrupts a query that is over budget.
 const STEPS_PER_CALLBACK: u16 = 10_000;
 
 pub(super) struct Database {
     connection: Connection,
     /// The rest of the budget. It is shared with the connection's progress handler, which runs on the same thread.
     steps_left: Arc<AtomicU64>,
+    /// The number of steps with which each job starts.
     budget: u64,
     name: PathBuf,
 }
@@ -37,6 +39,7 @@ fn spend(steps_left: &AtomicU64, steps: u64) -> bool {
 }
 
 impl Database {
+    /// Opens the SQLite URI `uri`. `name` is the name of the file in messages.
     pub(super) fn open(name: &Path, uri: &str, file_size: u64) -> Result<Self> {
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let mut connection = Connection::open_with_flags(uri, flags).map_err(|cause| failure(name, cause))?;
@@ -97,6 +100,7 @@ fn over_budget(name: &Path) -> Error {
         .hint("if the view is only slow, copy its rows into a table")
 }
 
+/// Converts an error of SQLite. It is a refusal unless the environment caused it, for example with a full disk.
 fn failure(name: &Path, cause: rusqlite::Error) -> Error {
     use ErrorCode::{CannotOpen, DatabaseBusy, DiskFull, OutOfMemory, PermissionDenied, ReadOnly, SystemIoFailure};
     match cause.sqlite_error_code() {

@@ -11,6 +11,7 @@ use crate::read::format::TileFormat;
 
 const RASTER_FORMATS: [&str; 5] = ["png", "jpg", "jpeg", "webp", "avif"];
 
+/// The minimum and maximum zoom that an archive declares. The metadata may leave out either of them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct DeclaredZooms {
     pub min: Option<u8>,
@@ -29,17 +30,24 @@ pub(crate) struct DeclaredLayer {
 
 impl DeclaredLayer {
     fn parse(layer: &Value) -> Option<Self> {
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let fields = match layer.get("fields") {
-            Some(fields) => fields.as_object()?.iter().map(|(key, value)| (key.clone(), text(value))).collect(),
+            Some(fields) => fields.as_object()?.iter().map(|(key, value)| (key.clone(), as_text(value))).collect(),
             None => BTreeMap::new(),
         };
         Some(Self {
             name: layer["id"].as_str()?.to_owned(),
-            min_zoom: parse_zoom(&text(&layer["minzoom"])),
-            max_zoom: parse_zoom(&text(&layer["maxzoom"])),
+            min_zoom: parse_zoom(&as_text(&layer["minzoom"])),
+            max_zoom: parse_zoom(&as_text(&layer["maxzoom"])),
             fields,
         })
+    }
+}
+
+/// Returns a string without its quotes, and any other value as JSON.
+fn as_text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
     }
 }
 
@@ -54,12 +62,16 @@ impl Metadata {
     pub fn vector_layers(&self) -> Result<Vec<DeclaredLayer>, String> {
         let layers = self.0.get("vector_layers").ok_or("vector_layers is missing")?;
         let layers = layers.as_array().ok_or("vector_layers is not an array")?;
-        let parse = |(index, layer): (usize, &Value)| {
-            DeclaredLayer::parse(layer).ok_or_else(|| {
-                format!("vector_layers[{index}] needs a string `id`, and `fields`, if present, must be an object")
-            })
-        };
-        layers.iter().enumerate().map(parse).collect()
+        let mut declared = Vec::new();
+        for (index, layer) in layers.iter().enumerate() {
+            let Some(layer) = DeclaredLayer::parse(layer) else {
+                return Err(format!(
+                    "vector_layers[{index}] needs a string `id`, and `fields`, if present, must be an object"
+                ));
+            };
+            declared.push(layer);
+        }
+        Ok(declared)
     }
 
     /// The names in [`Metadata::vector_layers`].
@@ -70,14 +82,17 @@ impl Metadata {
     /// Returns MLT if `format` or TileJSON's `encoding` names it, as `mlt` or as a media type. An image format is an
     /// error, and anything else gives `None`.
     pub(super) fn tile_format(&self) -> Result<Option<TileFormat>, String> {
-        let mentions = |key: &str, names: &[&str]| {
-            self.text(key).filter(|text| names.iter().any(|name| text.to_lowercase().contains(name)))
-        };
-        if let Some(format) = mentions("format", &RASTER_FORMATS) {
+        if let Some(format) = self.text_with_any("format", &RASTER_FORMATS) {
             return Err(unsupported_tile_type(format));
         }
-        let is_mlt = mentions("format", &["mlt", "maplibre"]).or_else(|| mentions("encoding", &["mlt"])).is_some();
+        let is_mlt = self.text_with_any("format", &["mlt", "maplibre"]).is_some()
+            || self.text_with_any("encoding", &["mlt"]).is_some();
         Ok(is_mlt.then_some(TileFormat::Mlt))
+    }
+
+    /// Returns the text of a member if it contains any of `words`, in upper or lower case.
+    fn text_with_any(&self, key: &str, words: &[&str]) -> Option<String> {
+        self.text(key).filter(|text| words.iter().any(|word| text.to_lowercase().contains(word)))
     }
 }
 
@@ -87,12 +102,19 @@ impl Archive {
         if let Some(header) = self.header() {
             return Ok(DeclaredZooms { min: Some(header.min_zoom), max: Some(header.max_zoom) });
         }
-        let zoom = |key: &str| {
-            let Some(text) = metadata.text(key).filter(|text| !text.is_empty()) else { return Ok(None) };
-            let refusal = || self.refusal(format!("the metadata's {key} is {text:?}, which is not a zoom"));
-            parse_zoom(&text).map(Some).ok_or_else(refusal)
-        };
-        Ok(DeclaredZooms { min: zoom("minzoom")?, max: zoom("maxzoom")? })
+        Ok(DeclaredZooms {
+            min: self.zoom_in_metadata(metadata, "minzoom")?,
+            max: self.zoom_in_metadata(metadata, "maxzoom")?,
+        })
+    }
+
+    /// Parses `minzoom` or `maxzoom`. A missing or empty member gives `None`, and any other text must be a zoom.
+    fn zoom_in_metadata(&self, metadata: &Metadata, key: &str) -> Result<Option<u8>> {
+        let Some(text) = metadata.text(key).filter(|text| !text.is_empty()) else { return Ok(None) };
+        match parse_zoom(&text) {
+            Some(zoom) => Ok(Some(zoom)),
+            None => Err(self.refusal(format!("the metadata's {key} is {text:?}, which is not a zoom"))),
+        }
     }
 
     /// Returns the bounds that the header or the metadata declares. Bounds that are not four numbers give `None` here,

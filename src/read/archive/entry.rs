@@ -37,7 +37,9 @@ impl Blob {
 /// A run of tiles with one blob.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Entry {
+    /// The id of the first tile.
     pub first: u64,
+    /// The id that follows the last tile.
     pub end: u64,
     pub blob: Blob,
 }
@@ -57,6 +59,7 @@ impl Entry {
         self.end - self.first
     }
 
+    /// Returns the address of the first tile.
     pub fn address(&self) -> Address {
         Address::from_id(self.first)
     }
@@ -89,6 +92,7 @@ pub(super) fn clipped(
                 },
             };
             rest = None;
+            // Drop the runs that end before this entry. If the next run starts after the entry, the entry is skipped.
             while within.first().is_some_and(|run| run.end <= entry.first) {
                 within = &within[1..];
             }

@@ -58,12 +58,7 @@ impl Folder {
     /// Yields every file under the numbered folders, except hidden files. A file there that is not a tile is not
     /// skipped, so that it is reported as an error later.
     fn files(&self) -> impl Iterator<Item = Result<DirEntry>> {
-        let is_wanted = |entry: &DirEntry| {
-            let name = entry.file_name().as_encoded_bytes();
-            let is_zoom_folder = entry.file_type().is_dir() && name.iter().all(u8::is_ascii_digit);
-            !name.starts_with(b".") && (entry.depth() > 1 || is_zoom_folder)
-        };
-        let walk = WalkDir::new(&self.path).min_depth(1).follow_links(true).into_iter().filter_entry(is_wanted);
+        let walk = WalkDir::new(&self.path).min_depth(1).follow_links(true).into_iter().filter_entry(may_hold_tiles);
         walk.filter_ok(|entry| !entry.file_type().is_dir()).map(|file| file.map_err(|cause| self.walk_failure(cause)))
     }
 
@@ -81,7 +76,7 @@ impl Folder {
         let Some(suffix) = suffix else {
             return Err(refusal(path, format!("is not a {TILE_NAMES} file; only vector tiles are supported")));
         };
-        if let Some((own, others)) = tile_file::format_of(path).zip(self.tile_format.get())
+        if let (Some(own), Some(others)) = (tile_file::format_of(path), self.tile_format.get())
             && own != *others
         {
             return Err(refusal(path, format!("is named as {own}, in a folder of {others} tiles")));
@@ -100,6 +95,7 @@ impl Folder {
         if is_tile && Address::is_off_the_map(z, x, y) { path.strip_prefix(&self.path).ok() } else { None }
     }
 
+    /// Reads and hashes every tile file, and sorts the tiles by id.
     fn list(&self) -> Result<FolderListing> {
         let mut builder = IndexBuilder::new();
         let mut suffixes = BTreeSet::new();
@@ -120,6 +116,13 @@ impl Folder {
     fn listing(&self) -> Result<&FolderListing> {
         self.listing.get_or_init(|| self.list()).as_ref().map_err(Error::clone)
     }
+}
+
+/// Whether the search for tiles includes an entry. It skips hidden names, and at the top it takes only zoom folders.
+fn may_hold_tiles(entry: &DirEntry) -> bool {
+    let name = entry.file_name().as_encoded_bytes();
+    let is_zoom_folder = entry.file_type().is_dir() && name.iter().all(u8::is_ascii_digit);
+    !name.starts_with(b".") && (entry.depth() > 1 || is_zoom_folder)
 }
 
 impl Container for Folder {
@@ -144,6 +147,7 @@ impl Container for Folder {
         self.listing()?.index.entries_within(within)
     }
 
+    /// Reads the tile's file again. The file must still have the bytes that it had when the folder was listed.
     fn fetch<'r>(&'r self, blob: &Blob, fetcher: &'r mut Fetcher) -> Result<&'r [u8]> {
         let stem = self.order().file_stem(Address::from_id(blob.at));
         let paths = self.listing()?.suffixes.iter().map(|suffix| self.path.join(format!("{stem}.{suffix}")));

@@ -13,7 +13,9 @@ use crate::base::tile::Address;
 /// The layout of a folder of tiles. The default is `z/x/y`, with rows that count from the north.
 #[derive(Clone, Copy, Default)]
 pub(super) struct FolderOrder {
+    /// Whether the row comes before the column, as in `z/y/x`.
     has_row_first: bool,
+    /// Whether row 0 is in the south, as in TMS.
     counts_from_south: bool,
 }
 
@@ -40,17 +42,14 @@ impl FolderOrder {
     pub fn of_template(template: &Path) -> Result<Self, &'static str> {
         let parts = template.iter().map(|part| part.to_string_lossy()).skip_while(|part| !has_placeholder(part));
         let pattern = parts.collect_vec().join("/");
-        let (has_row_first, counts_from_south) = match pattern.split('.').next().unwrap_or_default() {
-            "{z}/{x}/{y}" => (false, false),
-            "{z}/{x}/{-y}" => (false, true),
-            "{z}/{y}/{x}" => (true, false),
-            "{z}/{-y}/{x}" => (true, true),
-            _ => {
-                return Err("the template of a folder must end with {z}/{x}/{y}.pbf or {z}/{y}/{x}.pbf, \
-                            with {-y} if its rows count from the south");
-            }
-        };
-        Ok(Self { has_row_first, counts_from_south })
+        match pattern.split('.').next().unwrap_or_default() {
+            "{z}/{x}/{y}" => Ok(Self { has_row_first: false, counts_from_south: false }),
+            "{z}/{x}/{-y}" => Ok(Self { has_row_first: false, counts_from_south: true }),
+            "{z}/{y}/{x}" => Ok(Self { has_row_first: true, counts_from_south: false }),
+            "{z}/{-y}/{x}" => Ok(Self { has_row_first: true, counts_from_south: true }),
+            _ => Err("the template of a folder must end with {z}/{x}/{y}.pbf or {z}/{y}/{x}.pbf, \
+                      with {-y} if its rows count from the south"),
+        }
     }
 
     /// The address of the tile in a file. `spelled` is what the file's path gives when it is read as `z/x/y`.

@@ -59,7 +59,9 @@ pub(crate) struct Header {
     pub leaves: FileSection,
     pub tiles: FileSection,
     pub counts: HeaderCounts,
+    /// Whether the blobs lie in the file in the order in which the tile ids first use them.
     pub clustered: bool,
+    /// The compression of the directories and the metadata.
     pub internal_compression: Compression,
     pub tile_compression: Compression,
     pub tile_format: TileFormat,
@@ -93,6 +95,7 @@ impl Header {
         }
     }
 
+    /// Parses a header. The caller has checked [`MAGIC`]. The byte offsets are those of the PMTiles specification.
     pub fn parse(bytes: &[u8; HEADER_SIZE]) -> Result<Self, String> {
         if bytes[7] != VERSION {
             return Err(format!("PMTiles version {} is not supported, only version {VERSION}", bytes[7]));
@@ -105,30 +108,33 @@ impl Header {
                 return Err(unsupported_tile_type(format!("{name} ({code})")));
             }
         };
-        let compression = |at: usize, what: &str| {
-            let known = COMPRESSIONS.get(usize::from(bytes[at]).wrapping_sub(1)).copied();
-            known.ok_or_else(|| format!("the header declares an unknown {what} compression ({})", bytes[at]))
-        };
-        let number = |at: usize| u64::from_le_bytes(bytes[at..].as_chunks().0[0]);
-        let section = |at: usize| FileSection { offset: number(at), size: number(at + 8) };
-        let degrees = |at: usize| f64::from(i32::from_le_bytes(bytes[at..].as_chunks().0[0])) / UNITS_PER_DEGREE;
         Ok(Self {
-            root: section(8),
-            metadata: section(24),
-            leaves: section(40),
-            tiles: section(56),
-            counts: HeaderCounts { addressed_tiles: number(72), tile_entries: number(80), distinct_blobs: number(88) },
+            root: section_at(bytes, 8),
+            metadata: section_at(bytes, 24),
+            leaves: section_at(bytes, 40),
+            tiles: section_at(bytes, 56),
+            counts: HeaderCounts {
+                addressed_tiles: number_at(bytes, 72),
+                tile_entries: number_at(bytes, 80),
+                distinct_blobs: number_at(bytes, 88),
+            },
             clustered: bytes[96] == 1,
-            internal_compression: compression(97, "directory")?,
-            tile_compression: compression(98, "tile")?,
+            internal_compression: compression_of_code(bytes[97], "directory")?,
+            tile_compression: compression_of_code(bytes[98], "tile")?,
             tile_format,
             min_zoom: bytes[100],
             max_zoom: bytes[101],
-            bounds: Bounds { west: degrees(102), south: degrees(106), east: degrees(110), north: degrees(114) },
-            center: Center { zoom: bytes[118], longitude: degrees(119), latitude: degrees(123) },
+            bounds: Bounds {
+                west: degrees_at(bytes, 102),
+                south: degrees_at(bytes, 106),
+                east: degrees_at(bytes, 110),
+                north: degrees_at(bytes, 114),
+            },
+            center: Center { zoom: bytes[118], longitude: degrees_at(bytes, 119), latitude: degrees_at(bytes, 123) },
         })
     }
 
+    /// Returns each section with its name for messages, in the order in which the header lists them.
     pub fn sections(&self) -> [(&'static str, FileSection); 4] {
         [
             ("root directory", self.root),
@@ -139,8 +145,6 @@ impl Header {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let code = |compression| COMPRESSIONS.iter().position(|&known| known == compression).map_or(0, |at| at + 1);
-        let position = |degrees: f64| ((degrees * UNITS_PER_DEGREE).round() as i32).to_le_bytes();
         let HeaderCounts { addressed_tiles, tile_entries, distinct_blobs } = self.counts;
         let mut bytes = [MAGIC, &[VERSION]].concat();
         for (_, section) in self.sections() {
@@ -149,17 +153,44 @@ impl Header {
         }
         bytes.extend([addressed_tiles, tile_entries, distinct_blobs].into_iter().flat_map(u64::to_le_bytes));
         bytes.push(self.clustered.into());
-        bytes.push(code(self.internal_compression) as u8);
-        bytes.push(code(self.tile_compression) as u8);
+        bytes.push(code_of_compression(self.internal_compression));
+        bytes.push(code_of_compression(self.tile_compression));
         bytes.push(match self.tile_format {
             TileFormat::Mvt => MVT_CODE,
             TileFormat::Mlt => MLT_CODE,
         });
         bytes.extend([self.min_zoom, self.max_zoom]);
-        bytes.extend(self.bounds.edges().into_iter().flat_map(position));
+        bytes.extend(self.bounds.edges().into_iter().flat_map(encode_degrees));
         bytes.push(self.center.zoom);
-        bytes.extend(position(self.center.longitude));
-        bytes.extend(position(self.center.latitude));
+        bytes.extend(encode_degrees(self.center.longitude));
+        bytes.extend(encode_degrees(self.center.latitude));
         bytes
     }
+}
+
+fn number_at(bytes: &[u8], at: usize) -> u64 {
+    u64::from_le_bytes(bytes[at..].as_chunks().0[0])
+}
+
+fn section_at(bytes: &[u8], at: usize) -> FileSection {
+    FileSection { offset: number_at(bytes, at), size: number_at(bytes, at + 8) }
+}
+
+fn degrees_at(bytes: &[u8], at: usize) -> f64 {
+    f64::from(i32::from_le_bytes(bytes[at..].as_chunks().0[0])) / UNITS_PER_DEGREE
+}
+
+fn encode_degrees(degrees: f64) -> [u8; 4] {
+    ((degrees * UNITS_PER_DEGREE).round() as i32).to_le_bytes()
+}
+
+/// Returns the compression that has this code. `what` says in the error message what is compressed.
+fn compression_of_code(code: u8, what: &str) -> Result<Compression, String> {
+    let known = COMPRESSIONS.get(usize::from(code).wrapping_sub(1)).copied();
+    known.ok_or_else(|| format!("the header declares an unknown {what} compression ({code})"))
+}
+
+/// Returns the code of a compression. Zlib has none, and gets 0, which means unknown.
+fn code_of_compression(compression: Compression) -> u8 {
+    COMPRESSIONS.iter().position(|&known| known == compression).map_or(0, |index| index as u8 + 1)
 }

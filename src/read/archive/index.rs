@@ -35,27 +35,23 @@ impl EntryFile {
         let file = tempfile::tempfile()?;
         let mut count = 0;
         let mut out = BufWriter::with_capacity(1 << 16, &file);
-        sorted.process_results(|entries| {
-            entries.coalesce(join).try_for_each(|Entry { first, end, blob }| {
+        sorted.process_results(|entries| -> io::Result<()> {
+            for entry in entries.coalesce(join) {
+                out.write_all(to_record(entry).as_flattened())?;
                 count += 1;
-                let [low, high] = blob.identity;
-                out.write_all([first, end, low, high, blob.at, blob.size.into()].map(u64::to_ne_bytes).as_flattened())
-            })
+            }
+            Ok(())
         })??;
         out.flush()?;
         drop(out);
         Ok(Self { file, count })
     }
 
+    /// Reads at most `max_count` entries, from the entry with the index `start` on.
     fn read(&self, start: u64, max_count: u64) -> io::Result<Vec<Entry>> {
         let mut records = vec![[0; RECORD_SIZE]; max_count.min(self.count - start) as usize];
         platform::read_exact_at(&self.file, records.as_flattened_mut(), start * RECORD_SIZE as u64)?;
-        let entry = |record: &[u8; RECORD_SIZE]| {
-            let numbers = std::array::from_fn(|index| u64::from_ne_bytes(record.as_chunks().0[index]));
-            let [first, end, low, high, at, size] = numbers;
-            Entry { first, end, blob: Blob { identity: [low, high], at, size: size as u32 } }
-        };
-        Ok(records.iter().map(entry).collect())
+        Ok(records.iter().map(from_record).collect())
     }
 
     fn entries_from(&self, start: u64) -> impl Iterator<Item = io::Result<Entry>> + Send {
@@ -64,6 +60,27 @@ impl EntryFile {
     }
 }
 
+/// Encodes an entry for an [`EntryFile`]. Only this process reads the file, so the native byte order is safe.
+#[inline]
+fn to_record(Entry { first, end, blob }: Entry) -> [[u8; 8]; 6] {
+    let [low, high] = blob.identity;
+    [first, end, low, high, blob.at, blob.size.into()].map(u64::to_ne_bytes)
+}
+
+#[inline]
+fn from_record(record: &[u8; RECORD_SIZE]) -> Entry {
+    let numbers = std::array::from_fn(|index| u64::from_ne_bytes(record.as_chunks().0[index]));
+    let [first, end, low, high, at, size] = numbers;
+    Entry { first, end, blob: Blob { identity: [low, high], at, size: size as u32 } }
+}
+
+/// Returns the key by which batches are merged. An error sorts first, so that it is reported at once.
+#[inline]
+fn merge_key(entry: &io::Result<Entry>) -> u64 {
+    entry.as_ref().map_or(0, |entry| entry.first)
+}
+
+/// Joins two entries into one run if they are neighbours and have the same blob. If not, it gives both back.
 fn join(left: Entry, right: Entry) -> Result<Entry, (Entry, Entry)> {
     if left.end == right.first && left.blob.identity == right.blob.identity {
         Ok(left.over(left.first..right.end))
@@ -118,9 +135,11 @@ impl SkippedTiles {
     }
 }
 
+/// Collects entries in any order, and sorts them into an [`Index`].
 pub(super) struct IndexBuilder {
     batch: Vec<Entry>,
     batch_size: usize,
+    /// The earlier batches, each of them sorted in a file of its own.
     full_batches: Vec<EntryFile>,
     faults: Faults,
     skipped: SkippedTiles,
@@ -180,8 +199,9 @@ impl IndexBuilder {
     /// Merges the batches. A tile that appears more than once is a fault, and `repeated` makes the error for it.
     pub fn finish(mut self, repeated: impl Fn(Address) -> Error) -> Result<Index> {
         self.spill()?;
-        let id = |entry: &io::Result<Entry>| entry.as_ref().map_or(0, |entry| entry.first);
-        let merged = self.full_batches.iter().map(|batch| batch.entries_from(0)).kmerge_by(|a, b| id(a) < id(b));
+        let batches = self.full_batches.iter().map(|batch| batch.entries_from(0));
+        let merged = batches.kmerge_by(|a, b| merge_key(a) < merge_key(b));
+        // Every id below `covered` has been passed already, so an entry that starts below it repeats a tile.
         let mut covered = 0;
         let once_each = merged.filter_map_ok(|entry| {
             for id in entry.first..entry.end.min(covered) {
@@ -196,6 +216,7 @@ impl IndexBuilder {
     }
 }
 
+/// The entries of a container in id order, and what had to be left out.
 pub(super) struct Index {
     sorted: EntryFile,
     pub faults: Faults,
@@ -205,7 +226,10 @@ pub(super) struct Index {
 impl Index {
     /// Yields the entries, clipped to the sorted runs of `within`.
     pub fn entries_within<'a>(&'a self, within: &'a [Ids]) -> Result<Entries<'a>> {
-        let span = within.first().zip(within.last()).map_or(0..0, |(first, last)| first.start..last.end);
+        let span = match (within.first(), within.last()) {
+            (Some(first), Some(last)) => first.start..last.end,
+            _ => 0..0,
+        };
         Ok(Box::new(clipped(self.entries(span)?, within)))
     }
 
@@ -216,7 +240,12 @@ impl Index {
         let mut high = self.sorted.count;
         while low < high {
             let middle = low.midpoint(high);
-            if in_temp(self.sorted.read(middle, 1))?[0].end <= span.start { low = middle + 1 } else { high = middle }
+            let entry = in_temp(self.sorted.read(middle, 1))?[0];
+            if entry.end <= span.start {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
         }
         let is_past = move |entry: &io::Result<Entry>| entry.as_ref().is_ok_and(|entry| entry.first >= span.end);
         Ok(self.sorted.entries_from(low).take_while(move |entry| !is_past(entry)).map(in_temp))

@@ -22,6 +22,7 @@ impl LocalFile {
         Ok(Self { path: path.to_owned(), file, when_opened })
     }
 
+    /// Fails if the file has been written to since it was opened.
     pub fn ensure_unchanged(&self) -> Result<()> {
         let before = &self.when_opened;
         let now = self.file.metadata().at(&self.path)?;

@@ -38,10 +38,14 @@ pub(crate) fn name_to_store(url: &Path) -> String {
     let Some(url) = UrlParts::of(&text) else { return text.into_owned() };
     let password = url.user.trim_end_matches('@').rsplit(':').next().unwrap_or_default();
     let user = if is_placeholder(password) { url.user } else { "" };
-    let is_public = |parameter: &&str| parameter.split_once('=').is_some_and(|(_, value)| is_placeholder(value));
-    let query = url.query.split('&').filter(is_public).join("&");
+    let query = url.query.split('&').filter(|parameter| has_placeholder_value(parameter)).join("&");
     let separator = if query.is_empty() { "" } else { "?" };
     format!("{}{user}{}{}{separator}{query}", url.scheme, url.host, url.public_path())
+}
+
+/// Whether the value of a query parameter, written as `name=value`, is a variable or a placeholder.
+fn has_placeholder_value(parameter: &str) -> bool {
+    parameter.split_once('=').is_some_and(|(_, value)| is_placeholder(value))
 }
 
 /// Whether the whole text is one variable, or one placeholder such as `{z}`.
@@ -59,6 +63,7 @@ pub(crate) fn with_variables_filled(url: &Path) -> Result<String, String> {
     let mut filled = String::new();
     let mut rest = &*text;
     while let Some((before, from_name)) = rest.split_once(VARIABLE_START) {
+        // `position` is where the variable's name starts in the whole URL.
         let position = text.len() - from_name.len();
         let name = variable_name(from_name).ok_or("`${` must be followed by the name of a variable, and by `}`")?;
         let value = variable(name).ok_or_else(|| format!("the environment variable {name} is not set, or is empty"))?;
@@ -124,6 +129,7 @@ fn without_link_secrets(word: &str) -> String {
 pub(super) fn name_of_mistyped_url(path: &Path) -> Option<String> {
     let text = path.to_string_lossy();
     let (first, _) = text.split_once('/')?;
+    // The first part must look like a host or a scheme, and not like `.`, `..` or a hidden folder.
     if !first.contains(['.', ':']) || first.starts_with('.') || path.exists() {
         return None;
     }
@@ -149,8 +155,8 @@ struct UrlParts<'a> {
 }
 
 impl<'a> UrlParts<'a> {
+    /// Splits a URL. Returns `None` if the text is a path.
     fn of(text: &'a str) -> Option<Self> {
-        let is_scheme = |text: &str| text.len() > 1 && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
         let rest = match text.split_once("://") {
             Some((scheme, rest)) if is_scheme(scheme) => rest,
             _ if text.starts_with(VARIABLE_START) => text,
@@ -168,6 +174,11 @@ impl<'a> UrlParts<'a> {
     fn public_path(&self) -> String {
         if self.scheme.eq_ignore_ascii_case("s3://") { self.path.to_owned() } else { with_keys_hidden(self.path) }
     }
+}
+
+/// Whether a text can be the scheme of a URL. A single letter cannot, because it is a drive on Windows.
+fn is_scheme(text: &str) -> bool {
+    text.len() > 1 && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '+')
 }
 
 /// Finds the host in the text that follows `://`.

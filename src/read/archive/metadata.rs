@@ -12,9 +12,11 @@ use super::refusal;
 use crate::base::support::error::Error;
 use crate::base::tile::Bounds;
 
-/// The keys of a provenance block. A converter may leave one as JSON inside a string.
+/// The keys under which a producer records how it built the archive. A converter may leave such a block as JSON inside
+/// a string.
 pub(crate) const PROVENANCE_KEYS: [&str; 2] = ["elivagar", "provenance"];
 
+/// The members of the metadata's JSON object.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Metadata(pub Map<String, Value>);
 
@@ -30,11 +32,10 @@ impl Metadata {
 
     /// Parses `bounds`, which is text in MBTiles and an array in TileJSON. The caller adds the subject to an error.
     pub(super) fn bounds(&self) -> Result<Option<Bounds>, &'static str> {
-        let number = |text: &str| text.trim().parse().ok().filter(|degrees: &f64| degrees.is_finite());
         let edges: Vec<Option<f64>> = match self.0.get("bounds") {
             None | Some(Value::Null) => return Ok(None),
             Some(Value::String(text)) if text.trim().is_empty() => return Ok(None),
-            Some(Value::String(text)) => text.trim_matches(['[', ']', ' ']).split(',').map(number).collect(),
+            Some(Value::String(text)) => text.trim_matches(['[', ']', ' ']).split(',').map(parse_degrees).collect(),
             Some(Value::Array(items)) => items.iter().map(Value::as_f64).collect(),
             Some(_) => Vec::new(),
         };
@@ -43,6 +44,10 @@ impl Metadata {
             _ => Err("is not four numbers"),
         }
     }
+}
+
+fn parse_degrees(text: &str) -> Option<f64> {
+    text.trim().parse().ok().filter(|degrees: &f64| degrees.is_finite())
 }
 
 /// The metadata as it was found.
@@ -60,6 +65,7 @@ impl StoredMetadata {
         Self { is_absent: true, ..Self::default() }
     }
 
+    /// Returns empty metadata, with a fault that says why the stored metadata could not be read.
     pub(super) fn unreadable(name: &Path, cause: impl Display) -> Self {
         let fault = refusal(name, format!("the metadata is read as empty, since it {cause}"));
         Self { faults: vec![fault], ..Self::default() }
@@ -136,6 +142,7 @@ impl StoredMetadata {
     }
 }
 
+/// Parses JSON. It also accepts a byte order mark and lone surrogates, as clients do.
 fn parse_json(text: &str) -> serde_json::Result<Value> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_lone_surrogates(text)))
@@ -145,20 +152,26 @@ fn parse_json(text: &str) -> serde_json::Result<Value> {
 /// of a pair. JSON allows it and clients read it, but a Rust string cannot contain it.
 fn without_lone_surrogates(mut json: &str) -> String {
     const ESCAPE_SIZE: usize = r"\u0000".len();
-    let code_unit = |text: &str| u16::from_str_radix(text.strip_prefix(r"\u")?.get(..4)?, 16).ok();
     let mut out = String::with_capacity(json.len());
     while let Some(backslash) = json.find('\\') {
         out.push_str(&json[..backslash]);
         json = &json[backslash..];
-        let escape = match (code_unit(json), json.get(ESCAPE_SIZE..).and_then(code_unit)) {
+        let escape = match (escaped_code_unit(json), json.get(ESCAPE_SIZE..).and_then(escaped_code_unit)) {
+            // A high surrogate followed by a low one is a valid pair.
             (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => &json[..2 * ESCAPE_SIZE],
             (Some(0xd800..=0xdfff), _) => r"\ufffd",
+            // The next character is copied too, so that the second half of `\\` does not start an escape.
             _ => json.get(..2).unwrap_or(r"\"),
         };
         out.push_str(escape);
         json = &json[escape.len()..];
     }
     out + json
+}
+
+/// Returns the UTF-16 code unit if the text starts with an escape such as `\u00e9`.
+fn escaped_code_unit(text: &str) -> Option<u16> {
+    u16::from_str_radix(text.strip_prefix(r"\u")?.get(..4)?, 16).ok()
 }
 
 #[cfg(test)]

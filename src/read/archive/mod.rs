@@ -42,7 +42,6 @@ mod server;
 mod source;
 mod thinning;
 mod tile_file;
-mod tile_sources;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -71,6 +70,7 @@ use crate::read::format::TileFormat;
 
 const CHANGED_WHILE_READ: &str = "the archive changed while it was being read";
 
+/// An open tileset, in any container.
 pub(crate) struct Archive {
     /// The name to print. For a URL it lacks the password, the query and any key, so it cannot be opened again.
     pub path: PathBuf,
@@ -82,10 +82,12 @@ pub(crate) struct Archive {
 }
 
 impl Archive {
+    /// Returns a refusal whose message starts with the name of the archive.
     pub fn refusal(&self, cause: impl Display) -> Error {
         refusal(&self.path, cause)
     }
 
+    /// Returns a refusal whose message names the archive and the first tile of `entry`.
     pub fn tile_refusal(&self, entry: &Entry, cause: impl Display) -> Error {
         self.refusal(format!("tile {}: {cause}", entry.address()))
     }
@@ -127,6 +129,7 @@ impl Archive {
         self.container.has_assumed_order()
     }
 
+    /// Returns the best way to read all the stored bytes in order to hash them.
     pub fn reading(&self) -> Reading {
         self.container.reading()
     }
@@ -141,6 +144,7 @@ impl Archive {
         self.header().map(|header| header.tile_compression)
     }
 
+    /// Returns the compression of one blob: the declared one, or the one that its first bytes show.
     pub fn compression_of(&self, stored: &[u8]) -> Compression {
         self.declared_compression().unwrap_or_else(|| Compression::of_tile(stored, self.tile_format))
     }
@@ -181,10 +185,13 @@ impl Archive {
 
     /// Returns the problems that do not prevent a verdict. A problem that does is an error of the read that finds it.
     pub fn warnings(&self) -> Vec<String> {
-        let metadata = self.stored_metadata().map(|stored| stored.faults.as_slice()).unwrap_or_default();
-        let skipped = self.skipped().ok().and_then(|skipped| skipped.warning()).map(|cause| self.refusal(cause));
-        let faults = self.container.warnings();
-        self.host_warnings().chain(faults.iter().chain(&skipped).chain(metadata).map(Error::to_string)).collect()
+        let mut warnings: Vec<String> = self.host_warnings().collect();
+        let of_metadata = self.stored_metadata().map(|stored| stored.faults.as_slice()).unwrap_or_default();
+        let of_skipped = self.skipped().ok().and_then(|skipped| skipped.warning());
+        warnings.extend(self.container.warnings().iter().map(Error::to_string));
+        warnings.extend(of_skipped.map(|cause| self.refusal(cause).to_string()));
+        warnings.extend(of_metadata.iter().map(Error::to_string));
+        warnings
     }
 
     /// Yields a warning for each of [`Archive::other_hosts`]. This matters because the TileJSON of a staging server may
@@ -226,6 +233,7 @@ impl Archive {
         })
     }
 
+    /// Returns the entry for just this tile, or `None` if the archive does not have the tile.
     pub fn find(&self, tile: Address) -> Result<Option<Entry>> {
         // The container's fast lookup does not know about `narrowed_to`.
         match self.container.find(tile) {

@@ -60,6 +60,7 @@ impl Archive {
     pub fn crawl_both(paths: Sides<&Path>, crawl: &Crawl, pool: &Pool) -> Result<Sides<Self>> {
         let mut crawl = crawl.clone();
         if crawl.area.depends_on_server() {
+            // Both sides are fetched over everything that either server declares, so tiles on only one side are seen.
             let declared = paths.map(|path| declared_area(path).unwrap_or_default());
             let of_both = declared.old.union(&declared.new);
             crawl.area = crawl.area.or(of_both.clone()).following(&of_both);
@@ -94,6 +95,7 @@ impl Archive {
             .hint("fix `tiles` in the TileJSON, or give each server's own URL with {z}, {x} and {y}"))
     }
 
+    /// Returns the tile format that the metadata names. Invalid metadata names none, and is reported elsewhere.
     fn format_in_metadata(&self) -> Result<Option<TileFormat>> {
         match self.stored_metadata() {
             Ok(stored) => stored.metadata.tile_format().map_err(|cause| self.refusal(cause)),
@@ -147,6 +149,7 @@ fn has_extension(url: &str, extension: &str) -> bool {
     display_name(Path::new(url)).to_ascii_lowercase().ends_with(extension)
 }
 
+/// Whether a URL cannot be TileJSON, because it is not a web URL or has the extension of an archive.
 #[cfg(feature = "remote")]
 fn is_surely_a_file(url: &str) -> bool {
     !url.to_ascii_lowercase().starts_with("http") || has_extension(url, ".pmtiles") || has_extension(url, ".mbtiles")
@@ -177,6 +180,7 @@ fn open_url(url: &Path, _: &Crawl, _: &Pool) -> Result<Box<dyn Container>> {
     Err(refusal(display_name(url).as_ref(), cause))
 }
 
+/// Opens a PMTiles file at a URL. `name` is the URL without its secrets, for messages.
 #[cfg(feature = "remote")]
 fn open_file_at(name: &Path, url: &str) -> Result<Box<dyn Container>> {
     let source = super::remote::RemoteFile::open(name, url)?;
@@ -190,6 +194,7 @@ fn open_file_at(name: &Path, url: &str) -> Result<Box<dyn Container>> {
     }
 }
 
+/// Opens a local path. An archive is recognised by its first bytes, and a single tile by its extension.
 fn open_path(path: &Path, pool: &Pool) -> Result<Box<dyn Container>> {
     if let Some(name) = name_of_mistyped_url(path) {
         return Err(refusal(name.as_ref(), "no such file or folder").hint("a URL must start with http:// or https://"));
@@ -215,6 +220,7 @@ fn open_path(path: &Path, pool: &Pool) -> Result<Box<dyn Container>> {
     }
 }
 
+/// Returns the message for a file whose first bytes, `start`, are not those of any supported container.
 fn unknown_container(start: &[u8], expected: &str) -> String {
     match start {
         [b'P', b'M', version @ 1..=2, 0, ..] => format!("PMTiles version {version} is not supported, only version 3"),

@@ -6,6 +6,7 @@ use super::{Archive, Blob, BlobFault, BlobFaultKind, Compression, Entry, Inflate
 use crate::base::support::error::Result;
 use crate::read::format::TileFormat;
 
+/// Reads the tiles of an archive. It reuses its buffers, so each result is valid only until the next read.
 pub(crate) struct Reader<'a> {
     archive: &'a Archive,
     fetcher: Fetcher,
@@ -18,6 +19,7 @@ pub(crate) struct Reader<'a> {
 pub(crate) struct Stored<'r> {
     pub bytes: &'r [u8],
     archive: &'r Archive,
+    /// The result of [`Container::blob_fault`](super::container::Container::blob_fault) for this blob.
     known_fault: Option<&'r BlobFault>,
     inflater: &'r mut Inflater,
     encoded: &'r mut Vec<u8>,
@@ -31,16 +33,16 @@ impl<'r> Stored<'r> {
         }
         let format = self.archive.tile_format;
         let compression = self.archive.compression_of(self.bytes);
-        let of_the_blob = |fault: BlobFault| BlobFault { message: format!("the blob {fault}"), ..fault };
-        let tile = self.inflater.inflate(compression, self.bytes, Limit::TILE).map_err(of_the_blob)?;
+        let tile = self.inflater.inflate(compression, self.bytes, Limit::TILE).map_err(about_the_blob)?;
         if let Some(inner) = Compression::left_in(tile, format) {
-            return Err(of_the_blob(still_compressed(self.archive, compression, inner)));
+            return Err(about_the_blob(still_compressed(self.archive, compression, inner)));
         }
         let undecodable = |message| BlobFault { kind: BlobFaultKind::Undecodable, message };
         format.as_mvt(tile, Limit::TILE.bytes, self.encoded).map_err(undecodable)
     }
 
-    /// The kind of image that the blob is, if it is one.
+    /// Returns the kind of image that the blob is, if it is one. An archive with a header is not tested, because the
+    /// header has already declared vector tiles.
     fn raster_type(&self) -> Option<&'static str> {
         match self.bytes {
             _ if self.archive.declared_compression().is_some() => None,
@@ -50,6 +52,12 @@ impl<'r> Stored<'r> {
             _ => None,
         }
     }
+}
+
+/// Puts a subject in front of the message of a fault.
+#[cold]
+fn about_the_blob(fault: BlobFault) -> BlobFault {
+    BlobFault { message: format!("the blob {fault}"), ..fault }
 }
 
 /// Returns the fault for a blob that is still compressed with `inner` after it was decompressed with `outer`.
@@ -73,6 +81,7 @@ impl<'a> Reader<'a> {
         self.archive.container.expect(&mut blobs, &mut self.fetcher);
     }
 
+    /// Fetches the blob of an entry. A blob that is a raster image is a refusal.
     pub fn read(&mut self, entry: &Entry) -> Result<Stored<'_>> {
         let archive = self.archive;
         let bytes = archive.container.fetch(&entry.blob, &mut self.fetcher)?;
@@ -84,6 +93,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Returns the bytes of the tile as they are stored, without decompressing them.
     pub fn stored(&mut self, entry: &Entry) -> Result<&[u8]> {
         self.read(entry).map(|stored| stored.bytes)
     }

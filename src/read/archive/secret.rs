@@ -37,6 +37,7 @@ pub(super) fn with_keys_hidden(path: &str) -> String {
     hidden
 }
 
+/// Removes an extension such as `.json`. An ending that is long or has digits stays, because it may be part of a key.
 fn without_extension(name: &str) -> &str {
     let Some((stem, extension)) = name.rsplit_once('.') else { return name };
     let is_extension = extension.len() <= MAX_EXTENSION_LENGTH && extension.chars().all(|c| c.is_ascii_alphabetic());
@@ -52,8 +53,8 @@ fn looks_like_a_key(text: &str) -> bool {
 
 /// Whether a piece of text looks random. `piece` must have only ASCII letters and digits.
 fn is_random(piece: &[u8]) -> bool {
-    let is_time_letter = |character: &u8| matches!(character, b'T' | b'Z');
-    if piece.iter().all(|character| character.is_ascii_digit() || is_time_letter(character)) {
+    // A piece with only digits, `T` and `Z` may be a date with its time, so only its length can show that it is a key.
+    if piece.iter().all(|character| matches!(character, b'0'..=b'9' | b'T' | b'Z')) {
         return piece.len() >= MIN_LENGTH_OF_NUMERIC_KEY;
     }
     oddities(piece) * CHARACTERS_PER_ODDITY >= piece.len()

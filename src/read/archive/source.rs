@@ -40,6 +40,7 @@ pub(super) trait ByteSource: Send + Sync {
         None
     }
 
+    /// Reads enough of the start of the file to recognise its container.
     fn first_bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = vec![0; self.size().min(MAGIC_SIZE) as usize];
         self.read(ReadPurpose::Structure, 0, &mut bytes)?;

@@ -1,4 +1,4 @@
-//! The zooms at which tippecanoe says that it left features out.
+//! Reads the zooms at which tippecanoe says that it left features out.
 
 use std::collections::BTreeSet;
 
@@ -38,18 +38,22 @@ impl Metadata {
         let mut thinned = ThinnedZooms::default();
         let strategies = self.0.get("strategies").and_then(Value::as_array);
         for (z, strategy) in (0..=u8::MAX).zip(strategies.into_iter().flatten()) {
-            let uses = |names: &[&str]| names.iter().any(|name| strategy[name].as_u64().is_some_and(|count| count > 0));
-            let thins_all_types = uses(&OF_ALL_TYPES);
-            if thins_all_types || uses(&OF_POINTS) {
+            let thins_all_types = counts_any(strategy, &OF_ALL_TYPES);
+            if thins_all_types || counts_any(strategy, &OF_POINTS) {
                 thinned.points.insert(z);
             }
             if thins_all_types {
                 thinned.lines.insert(z);
             }
-            if thins_all_types || uses(&OF_POLYGONS) {
+            if thins_all_types || counts_any(strategy, &OF_POLYGONS) {
                 thinned.polygons.insert(z);
             }
         }
         thinned
     }
+}
+
+/// Whether any of the named members of an entry of `strategies` is above zero.
+fn counts_any(strategy: &Value, names: &[&str]) -> bool {
+    names.iter().any(|name| strategy[name].as_u64().is_some_and(|count| count > 0))
 }

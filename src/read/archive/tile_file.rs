@@ -27,8 +27,8 @@ pub(super) fn read_limited(path: &Path, limit: Limit, out: &mut Vec<u8>) -> Resu
 /// Returns the tile extension of a file name. This is the last extension, or the one before it, as in `2.mvt.gz`.
 pub(super) fn tile_extension(path: &Path) -> Option<&'static str> {
     let name = path.file_name()?.to_string_lossy();
-    let known = |found: &str| EXTENSIONS.into_iter().find(|known| found.eq_ignore_ascii_case(known));
-    name.split_once('.')?.1.rsplit('.').take(2).find_map(known)
+    let (_, suffix) = name.split_once('.')?;
+    suffix.rsplit('.').take(2).find_map(|found| EXTENSIONS.into_iter().find(|known| found.eq_ignore_ascii_case(known)))
 }
 
 /// Returns the format that the extension names. `.pbf` gives `None`, because servers use it for both formats.
@@ -74,6 +74,7 @@ pub(super) fn address_in(path: &Path) -> Result<Address, String> {
     }
 }
 
+/// One tile file, presented as an archive with a single entry.
 pub(super) struct SingleTile {
     entry: Entry,
     bytes: Vec<u8>,

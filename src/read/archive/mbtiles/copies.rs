@@ -13,12 +13,14 @@ use crate::read::archive::Blob;
 /// The number of blobs whose offset is remembered, so that a blob that many rows share is not copied for each row.
 const MAX_REMEMBERED: usize = 1 << 16;
 
-/// An unnamed temporary file.
+/// An unnamed temporary file with the copies. A blob's `at` is the offset of its copy.
 pub(super) struct BlobCopies(File);
 
+/// Appends blobs to [`BlobCopies`] while the index is built.
 pub(super) struct CopyWriter<'a> {
     out: BufWriter<&'a File>,
     size: u64,
+    /// The offsets of the recent copies, by the identity of the blob.
     offsets: FxHashMap<[u64; 2], u64>,
 }
 

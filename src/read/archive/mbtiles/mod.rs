@@ -39,6 +39,7 @@ const ONE_TILE: &str = "SELECT zoom_level, tile_column, tile_row, tile_data FROM
 
 pub(super) struct Mbtiles {
     path: PathBuf,
+    /// The `file:` URI with which SQLite opens the file.
     uri: String,
     /// A handle that is used only to detect changes. SQLite opens the file separately.
     file: LocalFile,
@@ -57,6 +58,7 @@ fn coordinates(tile: Address) -> [u32; 3] {
     [tile.z.into(), tile.x, tile.row_from_south()]
 }
 
+/// Returns a column as text, whatever its type is. NULL gives an empty string.
 fn text(row: &Row<'_>, column: usize) -> String {
     match row.get_ref_unwrap(column) {
         ValueRef::Text(bytes) | ValueRef::Blob(bytes) => lossy(bytes),
@@ -66,6 +68,7 @@ fn text(row: &Row<'_>, column: usize) -> String {
     }
 }
 
+/// Names a row in a message. A coordinate that is not an integer is shown as its type.
 fn describe_row(row: &Row<'_>) -> String {
     let [z, x, y] = [0, 1, 2].map(|column| match row.get_ref_unwrap(column) {
         ValueRef::Integer(number) => number.to_string(),
@@ -129,6 +132,7 @@ impl Mbtiles {
         let (Some(z), Some(x), Some(y)) = (coordinate(0), coordinate(1), coordinate(2)) else {
             return Err(self.row_fault(row, "has a coordinate that is not an integer"));
         };
+        // MBTiles counts rows from the south, and the same flip converts in both directions.
         let from_south = Address::new(z, x, y);
         let tile = from_south.and_then(|tile| Address::new(z, x, tile.row_from_south().into()));
         tile.map_err(|cause| self.row_fault(row, &format!("is out of range: {cause}")))
@@ -147,6 +151,7 @@ impl Mbtiles {
         refusal(&self.path, format!("{} {cause}", describe_row(row)))
     }
 
+    /// Returns the refusal for a tile that has more than one row.
     fn repeated(&self, tile: Address) -> Error {
         let [z, x, y] = coordinates(tile);
         let row = format!("the row with zoom_level {z}, tile_column {x}, tile_row {y}");
@@ -206,6 +211,7 @@ impl Mbtiles {
         builder.finish(|tile| self.repeated(tile))
     }
 
+    /// Finds one tile with an SQL query. A tile that has more than one row is a refusal.
     fn look_up(&self, database: &Database, tile: Address) -> Result<Option<Entry>> {
         let mut found = None;
         database.each_row(ONE_TILE, coordinates(tile), |row| {
@@ -227,8 +233,9 @@ impl Mbtiles {
         database.refill_budget();
         let mut is_found = false;
         database.each_row(ONE_TILE, coordinates(Address::from_id(blob.at)), |row| {
-            let is_indexed = |bytes: &&[u8]| Blob::of(bytes, blob.at).is_ok_and(|found| found == *blob);
-            if let Some(bytes) = tile_data(database, row).filter(is_indexed) {
+            if let Some(bytes) = tile_data(database, row)
+                && Blob::of(bytes, blob.at).is_ok_and(|found| found == *blob)
+            {
                 bytes.clone_into(out);
                 is_found = true;
             }
@@ -247,6 +254,7 @@ fn tile_data<'r>(database: &Database, row: &'r Row<'_>) -> Option<&'r [u8]> {
 /// Whether SQLite would find one tile without scanning a table.
 fn finds_tiles_by_index(database: &Database) -> Result<bool> {
     let plan = database.rows(&format!("EXPLAIN QUERY PLAN {ONE_TILE}"), [0, 0, 0], |row| text(row, 3))?;
+    // An automatic index is one that SQLite builds for a single query, which needs a scan too.
     let scans = plan.iter().any(|step| step.starts_with("SCAN") || step.contains("AUTOMATIC"));
     Ok(!scans && plan.iter().any(|step| step.contains("tile_row=") && step.contains("tile_column=")))
 }
@@ -258,6 +266,7 @@ impl Container for Mbtiles {
 
     fn metadata(&self) -> Result<StoredMetadata> {
         self.query(|database| {
+            // `LIKE` ignores case, as SQLite does for the names of tables.
             if database.rows("SELECT 1 FROM sqlite_master WHERE name LIKE 'metadata'", [], |_| ())?.is_empty() {
                 return Ok(StoredMetadata::absent());
             }

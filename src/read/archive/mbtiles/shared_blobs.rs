@@ -18,11 +18,15 @@ const MAX_REMEMBERED: usize = 1 << 16;
 /// order, and it would not fit in the default cache.
 const PAGE_CACHE_KIB: usize = 32 << 10;
 
+/// The names in a schema that has one table for the addresses of tiles, and another for their blobs.
 pub(super) struct SharedBlobSchema {
+    /// The table with a row for each tile.
     addresses: &'static str,
+    /// The table with a row for each distinct blob.
     blobs: &'static str,
     /// The column that joins the two tables.
     key: &'static str,
+    /// Whether the join also compares the zoom, so that one key can mean different blobs at different zooms.
     is_key_per_zoom: bool,
 }
 

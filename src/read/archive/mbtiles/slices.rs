@@ -73,22 +73,25 @@ impl Mbtiles {
         read: impl Fn(&Database, &mut S, &str, &mut IndexBuilder) -> Result<()> + Sync,
     ) -> Result<Option<Index>> {
         let slices = Mutex::new(self.slices(database, table).into_iter());
-        let next_slice = || locked(&slices).next();
         let threads = self.pool.threads();
+        // There is one job for each thread. A job takes slices until none is left, and collects them in its own
+        // builder.
         let read_slices = |state: &mut S, _: usize| {
             let database = self.connect()?;
             let mut builder = IndexBuilder::one_of(threads);
-            while let Some(slice) = next_slice() {
+            loop {
+                // The lock is released before the slice is read.
+                let Some(slice) = locked(&slices).next() else { break };
                 read(&database, state, &slice, &mut builder)?;
             }
-            builder.spill().map(|()| builder)
+            builder.spill()?;
+            Ok(builder)
         };
         let mut all = IndexBuilder::new();
-        let take_in = |builder: IndexBuilder| {
+        let outcome = self.pool.map_in_order((0..threads).map(Ok), S::default, read_slices, |builder| {
             all.take_in(builder);
             Ok(())
-        };
-        let outcome = self.pool.map_in_order((0..threads).map(Ok), S::default, read_slices, take_in);
+        });
         match outcome.and_then(|()| all.finish(|tile| self.repeated(tile))) {
             Ok(index) if index.faults.count == 0 => Ok(Some(index)),
             Ok(_) => Ok(None),

@@ -21,6 +21,7 @@ pub(super) fn check(file: &Pmtiles, faults: &mut Faults) -> Result<Option<Error>
     Ok(file.missing_sections().next().or(unreadable))
 }
 
+/// Returns a message if the root directory ends too late for clients, and one for each overlap of two sections.
 fn layout_faults(header: &Header) -> Vec<String> {
     let mut causes = Vec::new();
     if header.root.end() > FIRST_FETCH {
@@ -86,6 +87,7 @@ fn check_directories(file: &Pmtiles, faults: &mut Faults) -> Result<Option<Error
             let cause = "the header says clustered, but this blob does not follow the one before it";
             faults.add(file.fault(format!("tile {}: {cause}", entry.address())));
         }
+        // The count above is right only for a clustered file, so the blobs are counted again by their offsets.
         let offsets: Vec<u64> = Walk::new(file, EVERYWHERE).map_ok(|entry| entry.blob.at).try_collect()?;
         counts.distinct_blobs = offsets.into_iter().sorted_unstable().dedup().count() as u64;
     }

@@ -8,9 +8,11 @@ use crate::base::support::varint;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct DirectoryEntry {
+    /// The id of the first tile.
     pub id: u64,
     /// The number of tiles in the run. It is 0 if the entry points to a leaf directory.
     pub run: u64,
+    /// The offset from the start of the tile data, or from the start of the leaf directories.
     pub offset: u64,
     pub size: u64,
 }
@@ -27,6 +29,7 @@ struct Cursors {
 pub(crate) struct Directory {
     bytes: Vec<u8>,
     cursors: Cursors,
+    /// The number of entries that have not been decoded yet.
     left: u64,
     previous_id: u64,
     /// The offset at which the previous entry's bytes end. It starts as `u64::MAX`, which is outside every file.
@@ -34,15 +37,16 @@ pub(crate) struct Directory {
 }
 
 impl Directory {
+    /// Finds where each column starts. An error has no subject ("has no entry count"), so the caller puts one first.
     pub fn parse(bytes: Vec<u8>) -> Result<Self, String> {
         let mut at = 0;
         let left = varint::read(&bytes, &mut at).ok_or("has no entry count")?;
-        let mut skip_column = || {
-            let start = at;
-            let is_whole = varint::skip(&bytes, &mut at, left);
-            is_whole.map(|()| start).ok_or_else(|| format!("counts {left} entries, more than its bytes hold"))
+        let cursors = Cursors {
+            id: skip_column(&bytes, &mut at, left)?,
+            run: skip_column(&bytes, &mut at, left)?,
+            size: skip_column(&bytes, &mut at, left)?,
+            offset: skip_column(&bytes, &mut at, left)?,
         };
-        let cursors = Cursors { id: skip_column()?, run: skip_column()?, size: skip_column()?, offset: skip_column()? };
         if at != bytes.len() {
             return Err(format!("has {} bytes after its last entry", bytes.len() - at));
         }
@@ -59,20 +63,37 @@ impl Directory {
         Some(self.previous_id.saturating_add(step))
     }
 
+    /// Encodes entries, which must be in id order. The result is not compressed.
     pub fn encode(entries: &[DirectoryEntry]) -> Vec<u8> {
-        let with_previous = || std::iter::once(None).chain(entries.iter().map(Some)).zip(entries);
-        let steps = with_previous().map(|(previous, entry)| entry.id - previous.map_or(0, |previous| previous.id));
-        let offsets = with_previous().map(|(previous, entry)| match previous {
-            Some(previous) if previous.offset + previous.size == entry.offset => 0,
-            _ => entry.offset + 1,
-        });
-        let runs = entries.iter().map(|entry| entry.run);
-        let sizes = entries.iter().map(|entry| entry.size);
         let mut bytes = Vec::new();
-        for number in [entries.len() as u64].into_iter().chain(steps).chain(runs).chain(sizes).chain(offsets) {
-            varint::write(number, &mut bytes);
+        varint::write(entries.len() as u64, &mut bytes);
+        let mut previous_id = 0;
+        for entry in entries {
+            varint::write(entry.id - previous_id, &mut bytes);
+            previous_id = entry.id;
+        }
+        for entry in entries {
+            varint::write(entry.run, &mut bytes);
+        }
+        for entry in entries {
+            varint::write(entry.size, &mut bytes);
+        }
+        let mut previous: Option<&DirectoryEntry> = None;
+        for entry in entries {
+            let follows_previous = previous.is_some_and(|previous| previous.offset + previous.size == entry.offset);
+            varint::write(if follows_previous { 0 } else { entry.offset + 1 }, &mut bytes);
+            previous = Some(entry);
         }
         bytes
+    }
+}
+
+/// Moves `*at` past a column of `count` varints, and returns where the column starts.
+fn skip_column(bytes: &[u8], at: &mut usize, count: u64) -> Result<usize, String> {
+    let start = *at;
+    match varint::skip(bytes, at, count) {
+        Some(()) => Ok(start),
+        None => Err(format!("counts {count} entries, more than its bytes hold")),
     }
 }
 

@@ -36,16 +36,19 @@ pub(super) struct Pmtiles {
     leaf_room: FileSection,
     /// The part of the file where blobs may lie. See [`room`].
     tile_room: FileSection,
+    /// The cached result of [`Pmtiles::short_sections()`], which may have to walk all directories.
     short_sections: OnceLock<Result<Vec<Error>>>,
 }
 
 /// Extends a section up to the next section or the end of the file. Clients ignore the declared length of the leaf
 /// directories and the tile data, so tilegate also reads what lies past that length.
 fn room(section: FileSection, header: &Header, file_size: u64) -> FileSection {
-    let others = header.sections().into_iter().map(|(_, other)| other).filter(|other| other.size > 0);
-    let next =
-        others.filter(|other| *other != section && other.offset >= section.end()).map(|other| other.offset).min();
-    let end = next.unwrap_or(file_size).min(file_size);
+    let mut end = file_size;
+    for (_, other) in header.sections() {
+        if other.size > 0 && other != section && other.offset >= section.end() {
+            end = end.min(other.offset);
+        }
+    }
     FileSection { offset: section.offset, size: end.saturating_sub(section.offset) }
 }
 
@@ -93,6 +96,7 @@ impl Pmtiles {
         for entry in &mut walk {
             match entry {
                 Ok(entry) => tiles_end = tiles_end.max(entry.blob.byte_range().end),
+                // An invalid entry is reported by whoever reads the entries.
                 Err(fault) if fault.kind() == ErrorKind::Refused => {}
                 Err(failure) => return Err(failure),
             }
@@ -161,6 +165,8 @@ impl Container for Pmtiles {
         Ok(Box::new(clipped(Walk::new(self, within), within)))
     }
 
+    /// Returns a blob from the bytes that were read last. If it is not among them, it is read together with the blobs
+    /// that [`Container::expect`] announced.
     fn fetch<'r>(&'r self, blob: &Blob, fetcher: &'r mut Fetcher) -> Result<&'r [u8]> {
         let Fetcher { bytes, held, expected, .. } = fetcher;
         let wanted = blob.byte_range();
@@ -170,6 +176,7 @@ impl Container for Pmtiles {
             if bytes.len() < size {
                 bytes.resize(size, 0);
             }
+            // A read that fails may overwrite part of the buffer, so nothing is held until it has succeeded.
             *held = 0..0;
             self.source.read(ReadPurpose::Tiles, wanted.start, &mut bytes[..size])?;
             *held = wanted.start..end;

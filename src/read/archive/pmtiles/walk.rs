@@ -6,16 +6,19 @@ use crate::base::support::error::{Error, Result};
 use crate::base::tile::{Address, END_ID, Ids, MAX_ZOOM, clip};
 use crate::read::archive::{Blob, Entry, Inflater, Limit};
 
+/// Directories that are nested more deeply than this are an error.
 const MAX_DEPTH: usize = 8;
 /// The walk stops after this many unreadable directories. Each costs a decompression and yields no tile, so without a
 /// limit a damaged file could keep the walk busy for a very long time.
 const MAX_BAD_DIRECTORIES: usize = 16;
 
+/// A directory that the walk is in the middle of.
 struct OpenDirectory {
     directory: Directory,
     section: FileSection,
     /// The ids that the next entry may have: after the previous entry, and inside the range of the parent's pointer.
     room: Ids,
+    /// Whether no entry has been taken from the directory yet.
     is_at_start: bool,
 }
 
@@ -24,7 +27,9 @@ pub(super) struct Walk<'a> {
     archive: &'a Pmtiles,
     within: &'a [Ids],
     inflater: Inflater,
+    /// The directories from the root down to the current one.
     levels: Vec<OpenDirectory>,
+    /// Whether the walk has tried to open the root.
     started: bool,
     bad_directories: usize,
     /// The maximum depth of the directories that were opened so far. The root has depth 1.
@@ -80,6 +85,7 @@ impl<'a> Walk<'a> {
         self.archive.fault(format!("the directory entry for {} {cause}", describe_id(entry.id)))
     }
 
+    /// Returns the error for an entry whose ids are not inside `room`. `is_first` says whether it starts its directory.
     #[cold]
     fn misplaced(&self, entry: &DirectoryEntry, room: &Ids, is_first: bool) -> Error {
         if entry.id < room.start && !is_first {
@@ -105,6 +111,7 @@ impl<'a> Walk<'a> {
         })
     }
 
+    /// Converts an entry for tiles, and checks that its blob lies inside the tile data.
     #[inline(always)]
     fn tile(&self, entry: &DirectoryEntry) -> Result<Entry> {
         let section = self.archive.tile_room.part(entry.offset, entry.size);
@@ -116,6 +123,7 @@ impl<'a> Walk<'a> {
         Ok(Entry { first: entry.id, end: entry.id + entry.run, blob })
     }
 
+    /// Returns the next entry for tiles, and opens leaf directories on the way. Returns `None` at the end.
     #[inline(always)]
     fn advance(&mut self) -> Result<Option<Entry>> {
         if !self.started {

@@ -1,5 +1,6 @@
 //! Writes a clustered PMTiles archive of MVT, run by run. The `pmtiles` crate's writer takes only single tiles.
 
+use std::collections::hash_map;
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 
@@ -9,13 +10,22 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::directory::{Directory, DirectoryEntry};
 use super::{FIRST_FETCH, FileSection, HEADER_SIZE, Header, HeaderCounts};
 use crate::base::tile::Ids;
+use crate::read::archive::Compression;
 use crate::read::format::TileFormat;
 
+/// The number of entries in each leaf directory at the first attempt.
+const FIRST_LEAF_SIZE: usize = 4096;
+
+/// Writes the blobs as they arrive, and the rest of the archive at the end.
+///
+/// The first [`FIRST_FETCH`] bytes are reserved for the header and the root directory. The tile data follows, then the
+/// metadata, and then the leaf directories.
 pub(crate) struct Writer<'a> {
     out: BufWriter<&'a File>,
     entries: Vec<DirectoryEntry>,
     /// The offset of each blob that was written, by the hash of its bytes.
     offsets: FxHashMap<u128, u64>,
+    /// The number of bytes of tile data that have been written.
     size: u64,
 }
 
@@ -36,20 +46,19 @@ impl<'a> Writer<'a> {
             return Ok(());
         }
         let size = blob.len() as u64;
-        let known = self.offsets.len();
-        let offset = *self.offsets.entry(xxh3_128(blob)).or_insert(self.size);
-        if self.offsets.len() > known {
-            self.out.write_all(blob)?;
-            self.size += size;
-        }
-        let run = ids.end - ids.start;
-        let is_continued = |last: &&mut DirectoryEntry| {
-            let has_same_blob = last.offset == offset && last.size == size;
-            has_same_blob && last.id + last.run == ids.start && last.run + run <= u32::MAX.into()
+        let offset = match self.offsets.entry(xxh3_128(blob)) {
+            hash_map::Entry::Occupied(known) => *known.get(),
+            hash_map::Entry::Vacant(vacant) => {
+                let offset = *vacant.insert(self.size);
+                self.out.write_all(blob)?;
+                self.size += size;
+                offset
+            }
         };
-        match self.entries.last_mut().filter(is_continued) {
-            Some(last) => last.run += run,
-            None => self.entries.push(DirectoryEntry { id: ids.start, run, offset, size }),
+        let entry = DirectoryEntry { id: ids.start, run: ids.end - ids.start, offset, size };
+        match self.entries.last_mut() {
+            Some(last) if can_extend(last, &entry) => last.run += entry.run,
+            _ => self.entries.push(entry),
         }
         Ok(())
     }
@@ -57,22 +66,8 @@ impl<'a> Writer<'a> {
     /// Writes the metadata, the directories and the header. The header is a copy of `like`, except for the fields that
     /// describe the layout and the tile format of the new file.
     pub fn finish(mut self, like: &Header, metadata: &[u8]) -> io::Result<()> {
-        let pack = |bytes: &[u8]| like.internal_compression.compress(bytes, false);
-        let mut root = pack(&Directory::encode(&self.entries));
-        let mut leaves = Vec::new();
-        let mut leaf_size = 4096;
-        // The root must fit in a client's first request. Until it does, move the entries into larger and larger leaves.
-        while (HEADER_SIZE + root.len()) as u64 > FIRST_FETCH {
-            leaves.clear();
-            let pointer = |entries: &[DirectoryEntry]| {
-                let offset = leaves.len() as u64;
-                leaves.extend(pack(&Directory::encode(entries)));
-                DirectoryEntry { id: entries[0].id, run: 0, offset, size: leaves.len() as u64 - offset }
-            };
-            root = pack(&Directory::encode(&self.entries.chunks(leaf_size).map(pointer).collect::<Vec<_>>()));
-            leaf_size *= 2;
-        }
-        let metadata = pack(metadata);
+        let Directories { root, leaves } = Directories::encode(&self.entries, like.internal_compression);
+        let metadata = pack(metadata, like.internal_compression);
         let tiles = FileSection { offset: FIRST_FETCH, size: self.size };
         let header = Header {
             root: FileSection { offset: HEADER_SIZE as u64, size: root.len() as u64 },
@@ -92,5 +87,53 @@ impl<'a> Writer<'a> {
         self.out.rewind()?;
         self.out.write_all(&[header.to_bytes(), root].concat())?;
         self.out.flush()
+    }
+}
+
+/// Whether `next` continues the run of `last` with the same blob. A run length must fit in 32 bits.
+fn can_extend(last: &DirectoryEntry, next: &DirectoryEntry) -> bool {
+    let has_same_blob = last.offset == next.offset && last.size == next.size;
+    has_same_blob && last.id + last.run == next.id && last.run + next.run <= u32::MAX.into()
+}
+
+/// Compresses a directory or the metadata.
+fn pack(bytes: &[u8], compression: Compression) -> Vec<u8> {
+    compression.compress(bytes, false)
+}
+
+/// The compressed bytes of the two sections that have directories.
+struct Directories {
+    root: Vec<u8>,
+    leaves: Vec<u8>,
+}
+
+impl Directories {
+    /// Encodes the entries. The root must fit in a client's first request, so until it does, the entries move into
+    /// larger and larger leaves.
+    fn encode(entries: &[DirectoryEntry], compression: Compression) -> Self {
+        let mut directories = Self { root: pack(&Directory::encode(entries), compression), leaves: Vec::new() };
+        let mut leaf_size = FIRST_LEAF_SIZE;
+        while (HEADER_SIZE + directories.root.len()) as u64 > FIRST_FETCH {
+            directories = Self::with_leaves_of(leaf_size, entries, compression);
+            leaf_size *= 2;
+        }
+        directories
+    }
+
+    /// Puts `leaf_size` entries into each leaf, and a pointer to each leaf into the root.
+    fn with_leaves_of(leaf_size: usize, entries: &[DirectoryEntry], compression: Compression) -> Self {
+        let mut leaves = Vec::new();
+        let mut pointers = Vec::new();
+        for chunk in entries.chunks(leaf_size) {
+            let leaf = pack(&Directory::encode(chunk), compression);
+            pointers.push(DirectoryEntry {
+                id: chunk[0].id,
+                run: 0,
+                offset: leaves.len() as u64,
+                size: leaf.len() as u64,
+            });
+            leaves.extend(leaf);
+        }
+        Self { root: pack(&Directory::encode(&pointers), compression), leaves }
     }
 }

@@ -17,15 +17,18 @@ pub(in crate::read::archive) struct Expected {
     pub absent_statuses: Vec<AbsentStatus>,
 }
 
+/// A tile that a server has sent.
 pub(in crate::read::archive) struct TileBody {
     /// The final URL, after all redirects.
     pub url: Url,
+    /// The body as it was sent, except that Brotli has been decompressed.
     pub bytes: Vec<u8>,
     pub format: TileFormat,
     /// Why browsers cannot read the tile as it was sent.
     pub fault: Option<BlobFault>,
 }
 
+/// Returns the compression that the `Content-Encoding` header declares.
 pub(super) fn content_encoding(answer: &Answer) -> Result<Compression, RequestFailure> {
     Ok(match answer.header(CONTENT_ENCODING).unwrap_or_default().to_ascii_lowercase().as_str() {
         "" | "identity" => Compression::None,
@@ -63,6 +66,7 @@ pub(super) fn read_tile(
     let content_type = answer.header(CONTENT_TYPE).unwrap_or("none");
     let format = expected.format.unwrap_or_else(|| format_of(content_type));
     let encoding = content_encoding(&answer)?;
+    // A body that the header calls uncompressed may be compressed all the same. That is reported as a fault below.
     let compression = if encoding == Compression::None { Compression::of_tile(&answer.body, format) } else { encoding };
     let tile = match inflater.inflate(compression, &answer.body, Limit::TILE) {
         Ok(tile) => tile,
@@ -78,6 +82,7 @@ pub(super) fn read_tile(
         return Ok(None);
     }
     let inner = Compression::left_in(tile, format);
+    // Some servers send an error page with status 200. MLT has no cheap test, so there the `Content-Type` decides.
     let is_tile = match format {
         TileFormat::Mvt => mvt::layers(tile).all(|layer| layer.is_ok()) || inner.is_some(),
         _ => !["html", "json", "xml", "image/"].iter().any(|other| content_type.contains(other)),

@@ -77,6 +77,7 @@ impl CacheState {
         Some(before).filter(|request| offset < request.range.end)
     }
 
+    /// Caches a request, and evicts the oldest ones until both queues are within their capacity.
     fn insert(&mut self, request: &Arc<RangeRequest>) {
         self.requests.insert(request.range.start, Arc::clone(request));
         let queue = if request.size() <= MAX_SMALL_REQUEST { &mut self.small } else { &mut self.large };
@@ -86,6 +87,7 @@ impl CacheState {
         }
     }
 
+    /// Stops using a request for reads. A newer request that starts at the same offset stays.
     fn forget(&mut self, request: &Arc<RangeRequest>) {
         if self.requests.get(&request.range.start).is_some_and(|kept| Arc::ptr_eq(kept, request)) {
             self.requests.remove(&request.range.start);
@@ -96,7 +98,7 @@ impl CacheState {
     fn request(&mut self, wanted: &Range<u64>, file_size: u64, start: Start<'_>) -> Vec<Arc<RangeRequest>> {
         let is_cached = self.containing(wanted.end - 1).is_some();
         let end = self.read_ahead.note(wanted, is_cached).min(file_size).max(wanted.end);
-        let mut holders = Vec::new();
+        let mut covering = Vec::new();
         let mut at = wanted.start;
         while at < end {
             let request = match self.containing(at) {
@@ -106,10 +108,10 @@ impl CacheState {
             let is_wanted = at < wanted.end;
             at = request.range.end;
             if is_wanted {
-                holders.push(request);
+                covering.push(request);
             }
         }
-        holders
+        covering
     }
 
     /// Starts and caches one request for the first part of `range`. The request ends early at the next cached request,
@@ -123,6 +125,7 @@ impl CacheState {
     }
 }
 
+/// A cache of one remote file, which all threads share. A range that is already on its way is not requested again.
 pub(super) struct RangeCache {
     file_size: u64,
     state: Mutex<CacheState>,
@@ -141,20 +144,19 @@ impl RangeCache {
         Self { file_size, state: Mutex::new(state) }
     }
 
+    /// Caches the bytes at the start of the file, which were fetched when it was opened.
     pub fn starting_with(self, first_bytes: Vec<u8>) -> Self {
         let request = RangeRequest { range: 0..first_bytes.len() as u64, answer: Ok(first_bytes).into() };
         locked(&self.state).insert(&Arc::new(request));
         self
     }
 
+    /// Starts the requests for ranges that will be read soon. Ranges that lie close together share a request.
     pub fn prefetch(&self, mut ranges: Vec<Range<u64>>, start: Start<'_>) {
         ranges.retain(|range| !range.is_empty());
         ranges.sort_unstable_by_key(|range| range.start);
-        let join = |left: Range<u64>, right: Range<u64>| {
-            if right.start <= left.end + MAX_GAP { Ok(left.start..left.end.max(right.end)) } else { Err((left, right)) }
-        };
         let mut state = locked(&self.state);
-        for range in ranges.into_iter().coalesce(join) {
+        for range in ranges.into_iter().coalesce(join_if_close) {
             state.request(&range, self.file_size, start);
         }
     }
@@ -165,8 +167,8 @@ impl RangeCache {
             return Ok(());
         }
         let wanted = offset..offset + buffer.len() as u64;
-        let holders = locked(&self.state).request(&wanted, self.file_size, start);
-        for request in holders {
+        let covering = locked(&self.state).request(&wanted, self.file_size, start);
+        for request in covering {
             let bytes = request.answer.wait().as_ref().map_err(|failure| {
                 // Forget the failure, so that a long-running command such as `review` can try again.
                 locked(&self.state).forget(&request);
@@ -179,6 +181,11 @@ impl RangeCache {
         }
         Ok(())
     }
+}
+
+/// Joins two ranges if at most [`MAX_GAP`] bytes lie between them. If not, it gives both back.
+fn join_if_close(left: Range<u64>, right: Range<u64>) -> Result<Range<u64>, (Range<u64>, Range<u64>)> {
+    if right.start <= left.end + MAX_GAP { Ok(left.start..left.end.max(right.end)) } else { Err((left, right)) }
 }
 
 #[cfg(test)]

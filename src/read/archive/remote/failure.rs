@@ -28,12 +28,15 @@ pub(super) enum RequestFailure {
     PastTheEnd {
         size: Option<u64>,
     },
+    /// The object has no bytes at all.
     Empty,
+    /// The server sends the whole object instead of the range.
     IgnoresRanges,
     /// The answer contains different bytes from the range that was asked for.
     OtherBytes,
     /// The body comes with this `Content-Encoding`.
     Encoded(String),
+    /// The server was silent for longer than the timeout.
     Timeout,
     /// The body arrives more slowly than the minimum speed.
     TooSlow,
@@ -47,6 +50,7 @@ pub(super) enum RequestFailure {
 }
 
 impl RequestFailure {
+    /// Returns the cause for a message. `timeout` is the limit that applied to the request.
     pub fn describe(&self, timeout: Duration) -> String {
         match self {
             Self::Status { status, s3_code: Some(code) } => format!("the server answered {status} ({code})"),
@@ -69,6 +73,7 @@ impl RequestFailure {
     }
 }
 
+/// Yields an error and all its causes, from the outside in.
 fn chain<'e>(error: &'e (dyn Error + 'static)) -> impl Iterator<Item = &'e (dyn Error + 'static)> {
     std::iter::successors(Some(error), |&error| error.source())
 }
@@ -78,6 +83,7 @@ pub(super) fn root_cause(error: &(dyn Error + 'static)) -> String {
     chain(error).last().map(ToString::to_string).unwrap_or_default()
 }
 
+/// Takes the error code out of an XML answer from S3. Only letters are accepted, so that no secret is passed on.
 fn s3_code(answer: &str) -> Option<String> {
     let (code, _) = answer.split_once("<Code>")?.1.split_once("</Code>")?;
     code.chars().all(|c| c.is_ascii_alphabetic()).then(|| code.to_owned())

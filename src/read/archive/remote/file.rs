@@ -23,6 +23,7 @@ use crate::read::archive::source::{ByteSource, ReadPurpose};
 use crate::read::archive::{changed_while_read, could_not_run, refusal};
 
 const MAX_PARALLEL_REQUESTS: usize = 32;
+/// The maximum size of the temporary file that keeps fetched ranges.
 const SPOOL_BYTES: u64 = 4 << 30;
 const STRUCTURE_CACHE_BYTES: u64 = 32 << 20;
 const TILE_CACHE_BYTES: u64 = 64 << 20;
@@ -33,6 +34,7 @@ struct Download {
     object: RemoteObject,
     version: Version,
     spool: Mutex<Spool>,
+    /// Each request holds one of [`MAX_PARALLEL_REQUESTS`] slots while it is in progress.
     slots: Semaphore,
 }
 
@@ -40,7 +42,9 @@ struct Download {
 pub(in crate::read::archive) struct RemoteFile {
     download: Arc<Download>,
     background: Background,
+    /// The cache for the header, the directories and the metadata.
     structure: RangeCache,
+    /// The cache for the blobs.
     tiles: RangeCache,
 }
 
@@ -113,6 +117,7 @@ impl Download {
     async fn read(&self, range: Range<u64>) -> Result<Vec<u8>, RequestFailure> {
         let mut buffer = vec![0; (range.end - range.start) as usize];
         let gaps = locked(&self.spool).fill(range.clone(), &mut buffer);
+        // If the spool has nothing of the range, the answer is returned without a copy.
         if gaps == std::slice::from_ref(&range) {
             drop(buffer);
             return self.fetch(range).await;
@@ -124,6 +129,7 @@ impl Download {
         Ok(buffer)
     }
 
+    /// Fetches a range from the server, and keeps it in the spool.
     async fn fetch(&self, range: Range<u64>) -> Result<Vec<u8>, RequestFailure> {
         let _slot = self.slots.acquire().await;
         let bytes = self.version.bytes(&self.object, range.clone()).await?;
@@ -144,12 +150,13 @@ impl Download {
     }
 }
 
+/// Makes the first request, and returns the version of the object and its first bytes.
 async fn first_answer(object: &RemoteObject) -> Result<(Version, Vec<u8>), RequestFailure> {
     // Fetch the credentials first, so that a failure of that service is not mistaken for an answer from the store.
     if let RemoteStore::S3 { credentials: Some(credentials), .. } = &object.store {
         credentials.get_credential().await.map_err(|cause| RequestFailure::NoCredentials(Box::new(cause.into())))?;
     }
-    Version::fix(object).await
+    Version::fetch_first(object).await
 }
 
 /// Converts a failure of the first request. A wrong URL, or a server that cannot serve PMTiles, is a refusal because

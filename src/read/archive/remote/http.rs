@@ -16,10 +16,12 @@ pub(super) const USER_AGENT: &str = concat!("tilegate/", env!("CARGO_PKG_VERSION
 pub(super) const HEADERS_HINT: &str = "to send a token, set TILEGATE_HEADERS to `Authorization: Bearer TOKEN`";
 pub(super) const TIMEOUT_HINT: &str = "to wait longer, set TILEGATE_TIMEOUT to a number of seconds";
 pub(super) const MAX_RETRIES: usize = 5;
+/// The wait before the first retry. It doubles for the second and the third retry, and then stays the same.
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const MAX_REDIRECTS: usize = 10;
 const MIN_BYTES_PER_SECOND: f64 = 1024.0;
 
+/// Chooses the cryptography library that TLS uses. It must be called before a client is built.
 pub(super) fn choose_cryptography() {
     // This fails only if the program that calls the library has already chosen a provider, which is then used.
     #[allow(deprecated, reason = "ring lacks only post-quantum key exchange, and `object_store` signs with it too")]
@@ -37,6 +39,7 @@ impl Pace {
         Self { timeout, deadline: Instant::now() + timeout }
     }
 
+    /// Records that more bytes have arrived, and fails if they came too late.
     pub fn note(&mut self, new_bytes: usize) -> Result<(), RequestFailure> {
         let now = Instant::now();
         let earned = Duration::from_secs_f64(new_bytes as f64 / MIN_BYTES_PER_SECOND);
@@ -46,6 +49,7 @@ impl Pace {
     }
 }
 
+/// The response to a request, with its whole body.
 pub(super) struct Answer {
     /// The final URL, after all redirects.
     pub url: Url,
@@ -82,6 +86,7 @@ fn parse_header(line: &str) -> Option<(HeaderName, HeaderValue)> {
     Some((name.trim().parse().ok()?, value))
 }
 
+/// An HTTP client, which all requests for one file or one tile server share.
 pub(super) struct Http {
     client: reqwest::Client,
     timeout: Duration,
@@ -128,7 +133,7 @@ impl RequestFailure {
 }
 
 impl Http {
-    /// `timeout` is how long a server may stay silent.
+    /// Makes a client. `timeout` is how long a server may stay silent.
     pub fn new(timeout: Duration, private: PrivateHeaders) -> Result<Self, RequestFailure> {
         choose_cryptography();
         let builder = reqwest::Client::builder().user_agent(USER_AGENT).redirect(reqwest::redirect::Policy::none());
@@ -175,13 +180,14 @@ impl Http {
         }
     }
 
-    /// Pauses all requests for at least `wait` from now, and returns when the pause ends.
+    /// Pauses all requests for at least `wait` from now. Returns the time at which the pause will end.
     fn pause(&self, wait: Duration) -> Instant {
         let mut until = locked(&self.paused_until);
         *until = until.max(Instant::now() + wait);
         *until
     }
 
+    /// Waits until no pause is in force. Another request may extend the pause in the meantime.
     async fn wait_out_pause(&self) {
         loop {
             let until = self.pause(Duration::ZERO);
@@ -204,13 +210,7 @@ impl Http {
                 tokio::time::timeout(2 * self.timeout, request.send()).await.map_err(|_| RequestFailure::Timeout)??;
             let headers = std::mem::take(response.headers_mut());
             let status = response.status();
-            let redirect = match headers.get(LOCATION) {
-                Some(location) if status.is_redirection() => {
-                    location.to_str().ok().and_then(|text| url.join(text).ok())
-                }
-                _ => None,
-            };
-            match redirect {
+            match redirect_target(&url, status, &headers) {
                 Some(next) if url.scheme() == "https" && next.scheme() != "https" => {
                     return Err(RequestFailure::Other("the server redirects from https to plain http".into()));
                 }
@@ -226,6 +226,7 @@ impl Http {
         Err(RequestFailure::Other("the server redirects too many times".into()))
     }
 
+    /// Reads a body, but no more than one byte past `max_body`, so that the caller can see that it is too long.
     async fn body(&self, mut response: reqwest::Response, max_body: usize) -> Result<Vec<u8>, RequestFailure> {
         let mut pace = Pace::new(self.timeout);
         let mut body = Vec::with_capacity(response.content_length().unwrap_or(0).min(max_body as u64) as usize);
@@ -238,4 +239,12 @@ impl Http {
         body.truncate(max_body.saturating_add(1));
         Ok(body)
     }
+}
+
+/// Returns the URL that a response to `url` redirects to, if it is a redirect with a valid `Location`.
+fn redirect_target(url: &Url, status: StatusCode, headers: &HeaderMap) -> Option<Url> {
+    if !status.is_redirection() {
+        return None;
+    }
+    url.join(headers.get(LOCATION)?.to_str().ok()?).ok()
 }

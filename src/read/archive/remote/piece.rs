@@ -49,7 +49,9 @@ impl RemoteObject {
     }
 }
 
+/// Checks that a web server's answer contains exactly the bytes of `range`, or as many of them as the object has.
 fn from_web(answer: Answer, range: &Range<u64>) -> Result<FetchedPiece, RequestFailure> {
+    // The header has the form `bytes FIRST-LAST/SIZE`, where the size may be `*`.
     let content_range = answer.header(CONTENT_RANGE).and_then(|text| text.strip_prefix("bytes")?.split_once('/'));
     let size = content_range.and_then(|(_, size)| size.trim().parse().ok());
     match answer.status {
@@ -73,12 +75,13 @@ fn from_web(answer: Answer, range: &Range<u64>) -> Result<FetchedPiece, RequestF
     Ok(FetchedPiece { bytes: answer.body, size, validators })
 }
 
-/// Reads `FIRST-LAST`.
+/// Parses the `FIRST-LAST` of a `Content-Range` header, in which the last byte is included.
 fn parse_span(text: &str) -> Option<Range<u64>> {
     let (first, last) = text.trim_start_matches([' ', '=']).split_once('-')?;
     Some(first.parse().ok()?..last.parse::<u64>().ok()?.checked_add(1)?)
 }
 
+/// Reads the body of an answer from S3, which must have exactly the length that the answer states.
 async fn from_s3(answer: object_store::GetResult, mut pace: Pace) -> Result<FetchedPiece, RequestFailure> {
     refuse_encoding(answer.attributes.get(&Attribute::ContentEncoding).map(AsRef::as_ref))?;
     let meta = answer.meta.clone();

@@ -19,6 +19,7 @@ struct SpooledStretch {
 
 /// A cache of fetched ranges on disk. It never fails: a range that it cannot keep or read is simply fetched again.
 pub(super) struct Spool {
+    /// The temporary file. It is `None` if it could not be created or written.
     file: Option<File>,
     /// The ranges that are kept, by their start offset in the remote file.
     stretches: BTreeMap<u64, SpooledStretch>,
@@ -31,6 +32,7 @@ impl Spool {
         Self { file: tempfile::tempfile().ok(), stretches: BTreeMap::new(), size: 0, capacity }
     }
 
+    /// Keeps the bytes that start at `offset` in the remote file, if there is room for them.
     pub fn keep(&mut self, offset: u64, bytes: &[u8]) {
         let length = bytes.len() as u64;
         let has_room = self.size + length <= self.capacity && self.stretches.len() < MAX_STRETCHES;
@@ -49,11 +51,16 @@ impl Spool {
 
     /// Fills what it can of `buffer`, which stands for `range`, and returns the ranges that are left to fetch.
     pub fn fill(&self, range: Range<u64>, buffer: &mut [u8]) -> Vec<Range<u64>> {
-        let gaps = self.file.as_ref().and_then(|file| self.fill_from(file, &range, buffer).ok());
-        gaps.unwrap_or_else(|| vec![range])
+        if let Some(file) = &self.file
+            && let Ok(gaps) = self.fill_from(file, &range, buffer)
+        {
+            return gaps;
+        }
+        vec![range]
     }
 
     fn fill_from(&self, file: &File, range: &Range<u64>, buffer: &mut [u8]) -> io::Result<Vec<Range<u64>>> {
+        // The last stretch that starts before the range may reach into it.
         let before = self.stretches.range(..range.start).next_back();
         let mut gaps = Vec::new();
         let mut at = range.start;

@@ -37,12 +37,13 @@ fn variable_is(name: &str, wanted: &str) -> bool {
     variable(name).is_some_and(|value| value.eq_ignore_ascii_case(wanted))
 }
 
+/// Returns how long a server may stay silent, which `TILEGATE_TIMEOUT` can set.
 pub(super) fn timeout() -> Result<Duration, String> {
     let Some(text) = variable("TILEGATE_TIMEOUT") else { return Ok(DEFAULT_TIMEOUT) };
-    let seconds = text.parse().ok().filter(|seconds: &f64| (0.001..=86_400.0).contains(seconds));
-    seconds
-        .map(Duration::from_secs_f64)
-        .ok_or_else(|| format!("TILEGATE_TIMEOUT is {text:?}, but must be a number of seconds from 0.001 to 86400"))
+    match text.parse::<f64>() {
+        Ok(seconds) if (0.001..=86_400.0).contains(&seconds) => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err(format!("TILEGATE_TIMEOUT is {text:?}, but must be a number of seconds from 0.001 to 86400")),
+    }
 }
 
 impl RemoteObject {
@@ -127,6 +128,7 @@ fn with_aws_variables(mut builder: AmazonS3Builder) -> AmazonS3Builder {
 
 /// Whether the environment gives credentials, or says where to get them.
 fn has_credentials() -> bool {
+    // Each source of credentials is a list of variables that must all be set.
     const SOURCES: [&[&str]; 5] = [
         &["AWS_ACCESS_KEY_ID"],
         &["AWS_SECRET_ACCESS_KEY"],

@@ -18,15 +18,17 @@ use crate::base::support::error::{Error, Result};
 use crate::base::tile::Address;
 use crate::read::archive::{AbsentStatus, Inflater, Limit, could_not_run, refusal};
 
+/// The maximum size of a TileJSON document, as it is sent.
 const MAX_DOCUMENT_BYTES: usize = 8 << 20;
 
+/// A blocking client for one tile server.
 pub(in crate::read::archive) struct TileClient {
-    asker: Arc<Asker>,
+    session: Arc<ServerSession>,
     background: Background,
 }
 
 /// The state that all requests to one tile server share.
-struct Asker {
+struct ServerSession {
     name: PathBuf,
     http: Http,
     timeout: Duration,
@@ -39,8 +41,10 @@ pub(in crate::read::archive) struct Document {
     pub body: Vec<u8>,
 }
 
-impl Asker {
+impl ServerSession {
+    /// Converts a failure to an error, with a hint if there is one. `subject` goes in front of the cause.
     fn error(&self, subject: &str, failure: &RequestFailure) -> Error {
+        // A cause that already names the server does not need "the request failed" in front of it.
         let cause = match failure {
             RequestFailure::Other(cause) if cause.starts_with("the server") => cause.clone(),
             _ => failure.describe(self.timeout),
@@ -69,6 +73,7 @@ impl Asker {
         }
     }
 
+    /// Fetches one tile. Returns `None` if the server does not have it.
     async fn tile(
         &self,
         tile: Address,
@@ -76,12 +81,25 @@ impl Asker {
         expected: &Expected,
         inflater: &mut Inflater,
     ) -> Result<Option<TileBody>> {
-        let is_retried =
-            |failure: &RequestFailure| matches!(failure, RequestFailure::Status { .. }) || failure.may_be_temporary();
         let read = |answer: Answer| read_tile(answer, expected, inflater);
         let outcome = self.http.get(url, &self.headers, Limit::TILE.bytes, is_retried, read).await;
         outcome.map_err(|failure| self.tile_error(tile, &failure))
     }
+}
+
+/// Whether a request for a tile is tried again. Unlike for a file, every unexpected status is retried.
+fn is_retried(failure: &RequestFailure) -> bool {
+    matches!(failure, RequestFailure::Status { .. }) || failure.may_be_temporary()
+}
+
+/// Reads the answer to a request for a document. A body that does not decompress counts as empty.
+fn read_document(answer: Answer) -> Result<Document, RequestFailure> {
+    if answer.status != StatusCode::OK {
+        return Err(answer.status_failure());
+    }
+    let encoding = content_encoding(&answer)?;
+    let body = Inflater::new().inflate(encoding, &answer.body, Limit::TILE).unwrap_or_default().to_vec();
+    Ok(Document { url: answer.url, body })
 }
 
 impl TileClient {
@@ -91,28 +109,20 @@ impl TileClient {
         let private = PrivateHeaders::for_host_of(named).map_err(Error::refused)?;
         let http = Http::new(timeout, private).map_err(|failure| could_not_run(name, failure.describe(timeout)))?;
         let headers = HeaderMap::from_iter([(ACCEPT_ENCODING, HeaderValue::from_static("gzip"))]);
-        let asker = Arc::new(Asker { name: name.to_owned(), http, timeout, headers });
-        Ok(Self { asker, background: Background::new().map_err(|cause| could_not_run(name, cause))? })
+        let session = Arc::new(ServerSession { name: name.to_owned(), http, timeout, headers });
+        Ok(Self { session, background: Background::new().map_err(|cause| could_not_run(name, cause))? })
     }
 
+    /// Fetches a document such as TileJSON. If it does not exist, the error is a refusal.
     pub fn document(&self, url: Url) -> Result<Document> {
-        let read = |answer: Answer| {
-            if answer.status != StatusCode::OK {
-                return Err(answer.status_failure());
-            }
-            let mut inflater = Inflater::new();
-            let body =
-                inflater.inflate(content_encoding(&answer)?, &answer.body, Limit::TILE).unwrap_or_default().to_vec();
-            Ok(Document { url: answer.url, body })
-        };
-        let asker = Arc::clone(&self.asker);
+        let session = Arc::clone(&self.session);
         self.background.wait_for(async move {
-            match asker.http.get(&url, &asker.headers, MAX_DOCUMENT_BYTES, RequestFailure::may_be_temporary, read).await
-            {
+            let is_retried = RequestFailure::may_be_temporary;
+            match session.http.get(&url, &session.headers, MAX_DOCUMENT_BYTES, is_retried, read_document).await {
                 Err(failure @ RequestFailure::Status { status: StatusCode::NOT_FOUND | StatusCode::GONE, .. }) => {
-                    Err(refusal(&asker.name, format!("no such file: {}", failure.describe(asker.timeout))))
+                    Err(refusal(&session.name, format!("no such file: {}", failure.describe(session.timeout))))
                 }
-                outcome => outcome.map_err(|failure| asker.error("", &failure)),
+                outcome => outcome.map_err(|failure| session.error("", &failure)),
             }
         })
     }
@@ -127,12 +137,14 @@ impl TileClient {
         let requests = Arc::new(Mutex::new(requests));
         let (sender, receiver) = std::sync::mpsc::sync_channel(2 * connections.get());
         for _ in 0..connections.get() {
-            let (asker, requests, sender) = (Arc::clone(&self.asker), Arc::clone(&requests), sender.clone());
+            let session = Arc::clone(&self.session);
+            let requests = Arc::clone(&requests);
+            let sender = sender.clone();
             let expected = expected.clone();
             self.background.spawn(async move {
                 let mut inflater = Inflater::new();
                 while let Some((tile, url)) = requests.lock().ok().and_then(|mut requests| requests.next()) {
-                    let fetched = asker.tile(tile, &url, &expected, &mut inflater).await;
+                    let fetched = session.tile(tile, &url, &expected, &mut inflater).await;
                     // This blocks only while the caller writes to its file.
                     if sender.send(fetched.map(|bytes| (tile, bytes))).is_err() {
                         return;

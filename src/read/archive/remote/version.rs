@@ -10,22 +10,25 @@ use super::piece::{FetchedPiece, Validators};
 use super::store::RemoteObject;
 use crate::read::archive::source::FIRST_FETCH;
 
+/// An ETag with this prefix is *weak*: it promises equivalent content, but not the same bytes.
 const WEAK_PREFIX: &str = "W/";
 /// The search for the end of an object multiplies its guess by this until it is past the end.
 const SEARCH_FACTOR: u64 = 16;
 
+/// The version of an object that the first answer came from.
 pub(super) struct Version {
     pub size: u64,
     validators: Validators,
     /// Whether the server has answered 412 to `If-Match`, which is then no longer sent. A 412 does not prove a change,
     /// because a server also sends it for the same object once its ETag has become weak.
     fails_if_match: AtomicBool,
+    /// Whether a later answer had the weak form of the first, strong ETag.
     has_turned_weak: AtomicBool,
 }
 
 impl Version {
     /// Fetches the start of the object, and returns its version and those first bytes.
-    pub async fn fix(object: &RemoteObject) -> Result<(Self, Vec<u8>), RequestFailure> {
+    pub async fn fetch_first(object: &RemoteObject) -> Result<(Self, Vec<u8>), RequestFailure> {
         let first = match object.get(0..FIRST_FETCH, None).await {
             // Some servers refuse a range that starts inside the object but ends after it.
             Err(RequestFailure::PastTheEnd { size }) => {
@@ -76,6 +79,7 @@ impl Version {
         Ok(piece.bytes)
     }
 
+    /// Fetches a range, and fails if the answer comes from another version. The range may reach past the end.
     async fn piece(&self, object: &RemoteObject, range: Range<u64>) -> Result<FetchedPiece, RequestFailure> {
         let if_match = match self.validators.etag.as_deref() {
             // A weak ETag never satisfies If-Match.
@@ -94,6 +98,7 @@ impl Version {
         Ok(piece)
     }
 
+    /// Fails unless the validators of a later answer show the same version as those of the first answer.
     fn compare(&self, found: &Validators) -> Result<(), RequestFailure> {
         let first = &self.validators;
         let is_same = match (&first.etag, &found.etag) {
@@ -115,7 +120,8 @@ impl Version {
     }
 }
 
-/// Finds the size of an object whose server does not state it, by asking for single bytes.
+/// Finds the size of an object whose server does not state it, by asking for single bytes. The offset grows until it is
+/// past the end, and a binary search then finds the end.
 async fn search_size<F>(mut at_least: u64, byte_at: impl Fn(u64) -> F) -> Result<u64, RequestFailure>
 where
     F: Future<Output = Result<FetchedPiece, RequestFailure>>,

@@ -42,12 +42,14 @@ use crate::read::format::TileFormat;
 /// The batch size of the index. It is small, so that memory use does not grow with the area.
 const ENTRIES_IN_MEMORY: usize = 1 << 15;
 
+/// A tile server whose tiles have all been fetched.
 pub(super) struct TileServer {
     name: PathBuf,
     fetched: Fetched,
     /// The metadata from the server's TileJSON, but with the zooms and bounds of the fetched area.
     metadata: Metadata,
     has_tile_json: bool,
+    /// The temporary file with the bytes of the tiles. A blob's `at` is its offset in this file.
     blobs: File,
     index: Index,
     bodies: Bodies,
@@ -65,6 +67,7 @@ struct Bodies {
 }
 
 impl Bodies {
+    /// Records the response for one tile. It fails if the tile has a different format from the earlier ones.
     fn add(&mut self, entry: &Entry, body: TileBody) -> Result<(), String> {
         let format = *self.format.get_or_insert(body.format);
         if body.format != format {
@@ -188,6 +191,7 @@ impl Described {
             sources.add(&entry, &body.url);
             bodies.add(&entry, body).map_err(tile_refusal)?;
         }
+        // If a background task ended early, the tiles that it did not fetch must not count as missing.
         if done != total {
             let cause = format!("only {} of {} tiles were asked for", grouped(done), grouped(total));
             return Err(could_not_run(name, cause));
@@ -204,6 +208,7 @@ impl Described {
     }
 }
 
+/// Returns the refusal for an area in which the server has no tile at all. This usually means that the URL is wrong.
 fn no_tile(name: &Path, area: &Area, crawl: &Crawl) -> Error {
     let refusal = refusal(name, format!("the server has no tile {area}")).hint("is the URL right, with its extension?");
     match crawl.absent_statuses.first() {

@@ -9,6 +9,7 @@ fn with_braces(text: &str) -> String {
     text.replace("%7B", "{").replace("%7b", "{").replace("%7D", "}").replace("%7d", "}")
 }
 
+/// Whether a URL has any placeholder, such as `{z}`.
 pub(in crate::read::archive) fn is_template(text: &str) -> bool {
     AddressTemplate::new(&with_braces(text)).has_placeholders()
 }
@@ -45,6 +46,7 @@ impl Template {
         Ok(template)
     }
 
+    /// Makes the template send the user and password of `named` with each tile that is on the same server.
     pub fn with_login_of(self, named: &Url) -> Self {
         Self { named: Some(named.clone()), ..self }
     }
@@ -55,6 +57,7 @@ impl Template {
         Url::options().base_url(self.base.as_ref()).parse(&text)
     }
 
+    /// Returns the URL of one tile.
     pub fn url(&self, tile: Address) -> Url {
         let mut url = self.filled(tile).expect("only numbers in its path or query differ from those that were parsed");
         if let Some(named) = &self.named

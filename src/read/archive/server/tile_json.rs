@@ -14,13 +14,16 @@ use crate::read::archive::declared::parse_zoom;
 use crate::read::archive::location::{with_public_links, with_variables_restored};
 use crate::read::archive::{Area, Metadata, StoredMetadata};
 
+/// The bounds of the whole Web Mercator map.
 const WORLD: Bounds = Bounds { west: -180.0, south: -85.051129, east: 180.0, north: 85.051129 };
 /// The members that contain URLs. They are removed from the metadata, because a URL may contain a key.
 const URL_MEMBERS: [&str; 3] = ["tiles", "grids", "data"];
 
+/// The document in which a tile server describes itself: the URLs of its tiles, its zooms, its bounds and its layers.
 pub(super) struct TileJson(Metadata);
 
 impl TileJson {
+    /// Parses a document. Returns `None` if it is not a JSON object, or has no members.
     pub fn parse(name: &Path, bytes: &[u8]) -> Option<Self> {
         let metadata = StoredMetadata::from_json(name, bytes).metadata;
         (!metadata.0.is_empty()).then(|| Self(arcgis::as_tile_json(metadata)))
@@ -111,6 +114,7 @@ pub(super) fn settle_area(mut area: Area, tile_json: Option<&TileJson>) -> Resul
     Ok(Area { zooms, ..area })
 }
 
+/// Returns those of `zooms` that lie within `served`, as merged ranges.
 fn served_part(zooms: &[Zooms], served: Zooms) -> Vec<Zooms> {
     let each_zoom = zooms.iter().flat_map(|zooms| zooms.range());
     Zooms::merged(each_zoom.filter(|&z| served.contains(z))).collect()
@@ -125,8 +129,11 @@ pub(super) fn metadata_of(area: &Area, tile_json: Option<&TileJson>) -> Metadata
     if members.get("vector_layers").is_some_and(|layers| layers.is_null() || layers == &json!([])) {
         members.remove("vector_layers");
     }
-    let layers = members.get_mut("vector_layers").and_then(Value::as_array_mut);
-    layers.into_iter().flatten().filter_map(Value::as_object_mut).for_each(drop_urls);
+    if let Some(Value::Array(layers)) = members.get_mut("vector_layers") {
+        for layer in layers.iter_mut().filter_map(Value::as_object_mut) {
+            drop_urls(layer);
+        }
+    }
     let zooms = area.fetched_zooms();
     if area.tiles.is_empty()
         && let (Some(first), Some(last)) = (zooms.first(), zooms.last())
