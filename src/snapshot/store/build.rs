@@ -40,7 +40,10 @@ impl Mode {
 
     /// Returns whichever of the two modes keeps less detail.
     pub fn coarser(self, other: Self) -> Self {
-        self.bucket_zoom().into_iter().chain(other.bucket_zoom()).min().map_or(Self::Leaves, Self::Buckets)
+        match (self, other) {
+            (Self::Buckets(own), Self::Buckets(other)) => Self::Buckets(own.min(other)),
+            (Self::Leaves, mode) | (mode, Self::Leaves) => mode,
+        }
     }
 }
 
@@ -57,6 +60,7 @@ impl Trees {
         self.zooms.iter().map(|top| format!("zoom {} {} {}\n", top.cell.z, top.tiles, top.id)).join("")
     }
 
+    /// Returns the hash of these trees. It is the root hash of the build only in [`Mode::Leaves`].
     pub fn hash(&self) -> RootHash {
         RootHash::of(&self.lines())
     }
@@ -102,6 +106,7 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
         Self { emit, open_bucket: None, rows: VecDeque::new(), room: 0..0, leaves: Vec::new(), trees, text: Vec::new() }
     }
 
+    /// Adds the next row. Above the bucket zoom, it is folded into buckets.
     pub fn push(&mut self, row: LeafRow) -> Result<()> {
         match self.trees.mode {
             Mode::Buckets(level) if zoom_of(row.ids.start) > level => self.fold(row, level),
@@ -109,6 +114,7 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
         }
     }
 
+    /// Emits the remaining objects, and returns the tops of the trees.
     pub fn finish(mut self) -> Result<Trees> {
         if let Some(last) = self.open_bucket.take() {
             self.add(last.into())?;
@@ -161,8 +167,8 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
 
     /// Writes the next leaf from the waiting rows. A run that crosses the end of the leaf's cell is split there.
     fn cut_leaf(&mut self) -> Result<()> {
-        let cell =
-            next_cell(self.room.start, self.rows[0].ids.start, self.rows.get(MAX_LINES).map(|row| row.ids.start));
+        let too_many = self.rows.get(MAX_LINES).map(|row| row.ids.start);
+        let cell = next_cell(self.room.start, self.rows[0].ids.start, too_many);
         let end = cell.ids().end;
         let mut tiles = 0;
         while let Some(mut row) = self.rows.pop_front_if(|row| row.ids.start < end) {
@@ -187,6 +193,7 @@ impl<F: FnMut(ObjectName, &[u8]) -> Result<()>> Builder<F> {
         Ok(Child { kind, cell, tiles, id })
     }
 
+    /// Writes the remaining leaves of the current zoom, and the rollups above all its leaves.
     fn finish_zoom(&mut self) -> Result<()> {
         while !self.rows.is_empty() {
             self.cut_leaf()?;

@@ -43,6 +43,7 @@ pub(crate) struct ChangeGrids {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Changes {
     pub totals: ZoomChanges,
+    /// The counts for each zoom that has changes.
     pub zooms: std::collections::BTreeMap<u8, ZoomChanges>,
     /// The first changes, in the order of tile ids.
     pub listed: Vec<TileChange>,
@@ -54,6 +55,7 @@ pub(crate) struct Changes {
 }
 
 impl Changes {
+    /// Creates a summary that counts every change, and lists the first `limit` of them.
     pub fn new(limit: usize) -> Self {
         Self { limit, ..Self::default() }
     }
@@ -85,7 +87,8 @@ impl TreeSide<'_> {
     /// Returns where this side has tiles, for the zooms that have changes.
     pub fn coverage(self, changes: &Changes) -> Result<TileGrids> {
         let mut coverage = TileGrids::default();
-        self.each_row(&changes.zooms.keys().copied().map(zoom_ids).collect::<Vec<Ids>>(), |row| {
+        let zooms: Vec<Ids> = changes.zooms.keys().copied().map(zoom_ids).collect();
+        self.each_row(&zooms, |row| {
             coverage.add(row.ids);
             Ok(())
         })?;

@@ -65,16 +65,17 @@ pub(crate) struct TreeSide<'a> {
     pub pending: &'a PendingObjects,
 }
 
+/// Something that a cursor has not visited yet: a node that has not been opened, or a row of a leaf.
 enum TreeItem {
     Node(Child),
-    LeafRow(LeafRow),
+    Row(LeafRow),
 }
 
 impl TreeItem {
     fn ids(&self) -> Ids {
         match self {
             Self::Node(node) => node.cell.ids(),
-            Self::LeafRow(row) => row.ids.clone(),
+            Self::Row(row) => row.ids.clone(),
         }
     }
 
@@ -108,17 +109,21 @@ impl<'a> TreeCursor<'a> {
     fn open(&mut self) -> Result<()> {
         let Some(TreeItem::Node(node)) = self.stack.pop_if(|item| item.rank().is_some()) else { return Ok(()) };
         match node.kind {
-            NodeKind::Leaf => self
-                .extend(self.side.read(&node.name(), |text| node.parse_leaf(text))?.into_iter().map(TreeItem::LeafRow)),
-            NodeKind::Rollup => self
-                .extend(self.side.read(&node.name(), |text| node.parse_rollup(text))?.into_iter().map(TreeItem::Node)),
+            NodeKind::Leaf => {
+                let rows = self.side.read(&node.name(), |text| node.parse_leaf(text))?;
+                self.extend(rows.into_iter().map(TreeItem::Row));
+            }
+            NodeKind::Rollup => {
+                let children = self.side.read(&node.name(), |text| node.parse_rollup(text))?;
+                self.extend(children.into_iter().map(TreeItem::Node));
+            }
         }
         Ok(())
     }
 
     /// If the next item is a row that starts at `ids.start`, this returns the row and advances the cursor past `ids`.
     fn take(&mut self, ids: &Ids) -> Option<LeafRow> {
-        let Some(TreeItem::LeafRow(row)) = self.stack.last_mut().filter(|item| item.ids().start == ids.start) else {
+        let Some(TreeItem::Row(row)) = self.stack.last_mut().filter(|item| item.ids().start == ids.start) else {
             return None;
         };
         let taken = row.clone();
@@ -150,6 +155,7 @@ fn open_matching_leaves<'a>(old: &mut TreeCursor<'a>, new: &mut TreeCursor<'a>) 
     if old_leaf.cell != new_leaf.cell || old_leaf.kind != NodeKind::Leaf || new_leaf.kind != NodeKind::Leaf {
         return Ok(false);
     }
+    // Each text exists only inside its callback, so the second read is nested in the first.
     let rows =
         old.side.read(&old_leaf.name(), |old_text| {
             Some(new.side.read(&new_leaf.name(), |new_text| {
@@ -160,7 +166,7 @@ fn open_matching_leaves<'a>(old: &mut TreeCursor<'a>, new: &mut TreeCursor<'a>) 
     let Some(rows) = rows else { return Ok(false) };
     for (cursor, rows) in [(old, rows.old), (new, rows.new)] {
         cursor.stack.pop();
-        cursor.extend(rows.into_iter().map(TreeItem::LeafRow));
+        cursor.extend(rows.into_iter().map(TreeItem::Row));
     }
     Ok(true)
 }
@@ -190,6 +196,7 @@ fn next_change<'a>(old: &mut TreeCursor<'a>, new: &mut TreeCursor<'a>) -> Result
         }
         let old_rank = old_item.and_then(TreeItem::rank);
         let new_rank = new_item.and_then(TreeItem::rank);
+        // The larger node is opened first. If both have the same rank, both are opened.
         if old_rank.is_some() || new_rank.is_some() {
             if old_rank >= new_rank {
                 old.open()?;
@@ -202,12 +209,22 @@ fn next_change<'a>(old: &mut TreeCursor<'a>, new: &mut TreeCursor<'a>) -> Result
         // Only rows are involved now. Compare them from the earliest start up to the next id where a row starts or
         // ends.
         let start = old_ids.start.min(new_ids.start);
-        let next_edge = |ids: &Ids| if ids.start == start { ids.end } else { ids.start };
-        let ids = start..next_edge(&old_ids).min(next_edge(&new_ids));
+        let ids = start..next_edge(&old_ids, start).min(next_edge(&new_ids, start));
         if let Some(change) = row_change(ids.clone(), old.take(&ids), new.take(&ids)) {
             return Ok(Some(change));
         }
     }
+}
+
+/// Returns the first id after `start` at which a row with these `ids` starts or ends.
+fn next_edge(ids: &Ids, start: u64) -> u64 {
+    if ids.start == start { ids.end } else { ids.start }
+}
+
+/// Trees that were rebuilt in a mode with less detail, and their objects.
+struct FoldedTrees {
+    trees: Trees,
+    objects: PendingObjects,
 }
 
 impl<'a> TreeSide<'a> {
@@ -249,20 +266,24 @@ impl<'a> TreeSide<'a> {
     }
 
     /// Returns a side for the `folded` trees if there are any, and this side if not.
-    fn or(self, folded: &'a Option<(Trees, PendingObjects)>) -> Self {
-        folded.as_ref().map_or(self, |(trees, pending)| TreeSide { trees, pending, store: self.store })
+    fn or(self, folded: &'a Option<FoldedTrees>) -> Self {
+        match folded {
+            Some(folded) => TreeSide { trees: &folded.trees, pending: &folded.objects, store: self.store },
+            None => self,
+        }
     }
 
     /// Rebuilds this side's trees in `mode`, which must not keep more detail than its own. Returns `None` if the trees
     /// are in that mode already.
-    fn folded(self, mode: Mode) -> Result<Option<(Trees, PendingObjects)>> {
+    fn folded(self, mode: Mode) -> Result<Option<FoldedTrees>> {
         if mode == self.trees.mode {
             return Ok(None);
         }
-        let mut pending = PendingObjects::new();
-        let mut builder = Builder::new(mode, |name, text| pending.insert(name, text));
+        let mut objects = PendingObjects::new();
+        let mut builder = Builder::new(mode, |name, text| objects.insert(name, text));
         self.each_row(EVERYWHERE, |row| builder.push(row))?;
-        Ok(Some((builder.finish()?, pending)))
+        let trees = builder.finish()?;
+        Ok(Some(FoldedTrees { trees, objects }))
     }
 
     /// Returns every leaf, in the order of tile ids. Only rollups are read.
@@ -283,7 +304,7 @@ impl<'a> TreeSide<'a> {
         let mut cursor = TreeCursor::new(self, within);
         while !cursor.stack.is_empty() {
             match cursor.stack.pop_if(|item| item.rank().is_none()) {
-                Some(TreeItem::LeafRow(row)) => visit(row)?,
+                Some(TreeItem::Row(row)) => visit(row)?,
                 _ => cursor.open()?,
             }
         }

@@ -4,6 +4,7 @@
 use super::{Builder, LeafRow, Mode, ObjectName, RootHash, Trees};
 use crate::base::support::error::Result;
 
+/// The trees of one build.
 pub(crate) struct TreeDigest {
     /// The trees in the requested mode.
     pub trees: Trees,
@@ -26,6 +27,7 @@ pub(crate) fn discard(_: ObjectName, _: &[u8]) -> Result<()> {
     Ok(())
 }
 
+/// Passes each row to one [`Builder`] for the requested mode, and to another for the root hash.
 pub(crate) struct DigestBuilder<F> {
     kept: Builder<F>,
     /// The builder of the trees without buckets. It is `None` in [`Mode::Leaves`], where `kept` builds the same trees.

@@ -55,9 +55,13 @@ impl LeafRow {
     }
 
     pub fn tiles(&self) -> u64 {
-        self.bucket().map_or(self.ids.end - self.ids.start, |bucket| bucket.tiles)
+        match self.content {
+            RowContent::Run(_) => self.ids.end - self.ids.start,
+            RowContent::Bucket(bucket) => bucket.tiles,
+        }
     }
 
+    /// Appends the row as a line: `Z X Y LENGTH HASH` for a run, or `bucket Z ANCESTOR TILES FINGERPRINT` for a bucket.
     pub(super) fn write(&self, out: &mut Vec<u8>) {
         match self.content {
             RowContent::Bucket(Bucket { cell, tiles, fingerprint }) => {
@@ -92,6 +96,11 @@ impl LeafRow {
     }
 }
 
+/// Whether `ids` is not empty, and lies inside `room`.
+fn fits(ids: &Ids, room: &Ids) -> bool {
+    !ids.is_empty() && room.start <= ids.start && ids.end <= room.end
+}
+
 /// Returns the length in bytes of the whole lines that are equal at the start of two texts.
 fn common_lines(texts: Sides<&str>) -> usize {
     /// Blocks of this many bytes are compared at once, which is faster than comparing one byte at a time.
@@ -118,6 +127,7 @@ fn first_row(lines: &str) -> Result<Option<(LeafRow, &str)>, ()> {
 pub(crate) struct Child {
     pub kind: NodeKind,
     pub cell: Cell,
+    /// The number of tiles that exist in the cell.
     pub tiles: u64,
     pub id: ObjectId,
 }
@@ -127,6 +137,7 @@ impl Child {
         self.id.named(ObjectKind::Node(self.kind, self.cell))
     }
 
+    /// Appends the line `KIND ANCESTOR TILES ID`. The zoom is left out, because it is the same for the whole tree.
     pub(super) fn write(&self, out: &mut Vec<u8>) {
         writeln!(out, "{} {} {} {}", self.name().label.kind(), self.cell.ancestor(), self.tiles, self.id)
             .expect("writes to memory succeed");
@@ -150,7 +161,7 @@ impl Child {
         let mut room = self.cell.ids();
         let mut left = self.tiles;
         for (ids, tiles) in lines.iter().map(measure) {
-            if ids.is_empty() || ids.start < room.start || ids.end > room.end {
+            if !fits(&ids, &room) {
                 return None;
             }
             room.start = ids.end;
@@ -159,6 +170,7 @@ impl Child {
         (left == 0 && lines.len() <= MAX_LINES).then_some(lines)
     }
 
+    /// Parses the text of this node as a leaf. Returns `None` if it is malformed, or does not match this line.
     pub fn parse_leaf(&self, text: &str) -> Option<Vec<LeafRow>> {
         self.lines(text, LeafRow::parse, |row| (row.ids.clone(), row.tiles()))
     }
@@ -181,7 +193,7 @@ impl Child {
             for ((next, text), rows) in next.zip(unread.as_mut()).zip(rows.as_mut()) {
                 let Some((row, rest)) = next.filter(|(row, _)| row.ids.start == start) else { continue };
                 let room = rows.last().map_or(self.cell.ids().start, |last| last.ids.end)..self.cell.ids().end;
-                if row.ids.is_empty() || row.ids.start < room.start || row.ids.end > room.end {
+                if !fits(&row.ids, &room) {
                     return None;
                 }
                 rows.push(row);
@@ -190,6 +202,7 @@ impl Child {
         }
     }
 
+    /// Parses the text of this node as a rollup. Returns `None` if it is malformed, or does not match this line.
     pub fn parse_rollup(&self, text: &str) -> Option<Vec<Self>> {
         self.lines(text, |line| Self::parse(line, self.cell.z), |child| (child.cell.ids(), child.tiles))
     }

@@ -62,14 +62,16 @@ pub(crate) enum NodeKind {
     Rollup,
 }
 
-/// What an object contains. The label is at the end of the file name, because git looks for deltas between files whose
-/// names have the same ending.
+/// What an object contains. It is written as the *label* at the end of the file name, because git looks for deltas
+/// between files whose names have the same ending.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum ObjectKind {
+    /// A leaf or a rollup, with the cell that it covers.
     Node(NodeKind, Cell),
     /// A single census for all zooms. It is never written, but a store in an older format may contain one.
     Census,
+    /// The statistics of the tiles of one zoom.
     #[strum(serialize = "census")]
     ZoomCensus(u8),
     /// What the recorded style draws from the tiles of one zoom.
@@ -80,7 +82,9 @@ pub(crate) enum ObjectKind {
     Sizes,
     Contract,
     Policy,
+    /// The canonical text of a pinned tile.
     Pin(Address),
+    /// The picture of a pinned tile.
     Svg(Address),
 }
 
@@ -94,6 +98,8 @@ impl ObjectKind {
         }
     }
 
+    /// Parses a label such as `leaf-z14-7-68-39` or `pin-z7-x68-y39`. It accepts some other spellings too, which
+    /// [`ObjectName::parse`] then rejects.
     fn parse(text: &str) -> Option<Self> {
         let (kind, address) = text.split_once('-').unwrap_or((text, ""));
         let numbers: Vec<i64> =

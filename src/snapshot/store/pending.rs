@@ -28,6 +28,7 @@ impl PendingObjects {
         Self { file: Mutex::new(SpooledTempFile::new(MAX_PENDING_IN_MEMORY)), ranges: BTreeMap::new() }
     }
 
+    /// Adds an object whose name is already known. [`PendingObjects::add`] computes the name.
     pub fn insert(&mut self, name: ObjectName, text: &[u8]) -> Result<()> {
         let file = self.file.get_mut().expect("no holder of the lock panics");
         let at = in_temp(file.seek(SeekFrom::End(0)))?;
@@ -35,6 +36,7 @@ impl PendingObjects {
         in_temp(file.write_all(text))
     }
 
+    /// Hashes a text, adds it as an object, and returns its id.
     pub fn add(&mut self, label: ObjectKind, text: &str) -> Result<ObjectId> {
         let id = ObjectId::of(text);
         self.insert(id.named(label), text.as_bytes())?;
@@ -45,6 +47,7 @@ impl PendingObjects {
         self.ranges.contains_key(name)
     }
 
+    /// Forgets an object. The space that its text takes is not reused.
     pub fn remove(&mut self, name: &ObjectName) {
         self.ranges.remove(name);
     }

@@ -15,7 +15,12 @@ use crate::base::support::pool::locked;
 #[derive(Clone)]
 pub(crate) enum Source {
     Folder(PathBuf),
-    Commit { files: Arc<Mutex<GitFiles>>, id: String, name: String },
+    /// `id` is the full id of the commit, and `name` is its name in messages.
+    Commit {
+        files: Arc<Mutex<GitFiles>>,
+        id: String,
+        name: String,
+    },
 }
 
 /// The first bytes of the pointer file that Git LFS commits in place of the real file.
@@ -52,6 +57,8 @@ impl Source {
         }
     }
 
+    /// Reads a file from a commit. A file that the commit lists but git cannot deliver is an error, and not a missing
+    /// file.
     fn read_committed(&self, files: &mut GitFiles, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
         let read = files.read(commit, path);
         if matches!(read, Ok(Some(_))) || !files.git.lists(commit, path)? {
@@ -89,7 +96,9 @@ impl Source {
 /// Reads and verifies the objects of one dataset.
 pub(crate) struct Store {
     pub source: Source,
+    /// The folder of the dataset's objects, relative to the source.
     folder: String,
+    /// The number of objects that have been read, for [`Store::objects_read`].
     reads: AtomicU64,
 }
 
@@ -98,6 +107,7 @@ impl Store {
         Self { source, folder: format!("store/{dataset}"), reads: AtomicU64::new(0) }
     }
 
+    /// Returns the path of an object, relative to the source.
     pub fn path(&self, name: &ObjectName) -> String {
         format!("{}/{name}", self.folder)
     }
@@ -133,6 +143,7 @@ impl Store {
         Ok(entries.into_iter().filter(is_wanted).map(|entry| entry.id).collect())
     }
 
+    /// Reads an object, and fails unless its content has the hash in its name.
     fn verified(&self, name: &ObjectName) -> Result<Vec<u8>> {
         let Some(bytes) = self.source.read(&self.path(name))? else {
             return Err(self
@@ -148,6 +159,7 @@ impl Store {
         }
     }
 
+    /// Parses the bytes of an object. If they are not UTF-8, or `parse` gives `None`, the object counts as damaged.
     pub(super) fn parsed<T>(
         &self,
         name: &ObjectName,
