@@ -10,6 +10,7 @@ use serde_json::{Value as Json, json};
 use super::Inputs;
 use super::newer::with_stand_ins;
 
+/// The syntax of a filter. The order of the variants matters: a combination has the largest syntax among its parts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Syntax {
     /// The filter means the same in both syntaxes.
@@ -70,6 +71,7 @@ pub(super) fn survives_migration(filter: &Json) -> bool {
     }
 }
 
+/// Whether a legacy filter has a `!=` at any depth.
 fn has_inequality(filter: &Json) -> bool {
     split(filter).is_some_and(|(operator, operands)| operator == "!=" || operands.iter().any(has_inequality))
 }
@@ -81,17 +83,18 @@ fn legacy_operand(key: &Json, values: &[Json]) -> Result<Json, String> {
         return Err(format!("a legacy filter cannot compare with {value}"));
     }
     match key.as_str() {
-        Some("$type") => {
-            let is_type = |value: &&Json| matches!(value.as_str(), Some("Point" | "LineString" | "Polygon"));
-            match values.iter().find(|value| !is_type(value)) {
-                Some(value) => Err(format!("`$type` must be \"Point\", \"LineString\" or \"Polygon\", not {value}")),
-                None => Ok(json!(["geometry-type"])),
-            }
-        }
+        Some("$type") => match values.iter().find(|value| !is_geometry_type(value)) {
+            Some(value) => Err(format!("`$type` must be \"Point\", \"LineString\" or \"Polygon\", not {value}")),
+            None => Ok(json!(["geometry-type"])),
+        },
         Some("$id") => Ok(json!(["id"])),
         Some(name) => Ok(json!(["get", name])),
         None => Err(format!("it mixes the legacy syntax with the expression {key}")),
     }
+}
+
+fn is_geometry_type(value: &Json) -> bool {
+    matches!(value.as_str(), Some("Point" | "LineString" | "Polygon"))
 }
 
 /// Converts a legacy `<`, `<=`, `>` or `>=`. For a value of a different type, the legacy comparison is false, but an
@@ -105,6 +108,7 @@ fn legacy_ordering(operator: &str, operand: &Json, value: &Json) -> Json {
     json!(["all", ["==", ["typeof", operand], type_name], comparison])
 }
 
+/// Converts a legacy `has`. Every feature has a `$type`.
 fn legacy_presence(key: &str) -> Json {
     match key {
         "$type" => json!(true),
@@ -113,6 +117,7 @@ fn legacy_presence(key: &str) -> Json {
     }
 }
 
+/// Converts a legacy `all` or `any`.
 fn legacy_combination(operator: &str, conditions: &[Json]) -> Result<Json, String> {
     let mut expression = vec![json!(operator)];
     for condition in conditions {

@@ -10,7 +10,9 @@ use serde_json::{Value as Json, json};
 /// The input of a stop, and the expression for its output.
 type Stop<'a> = (&'a Json, Json);
 
+/// A legacy function, with what is needed to convert it.
 struct Function<'a> {
+    /// The function's JSON object.
     members: &'a Json,
     /// The property's entry in the style specification.
     spec: &'a Json,
@@ -20,8 +22,7 @@ struct Function<'a> {
 
 /// Converts a legacy function to an expression. An error says why MapLibre would reject the function.
 pub(super) fn to_expression(members: &Json, spec: &Json) -> Result<Json, String> {
-    let usual_kind = if is_interpolated(spec) { "exponential" } else { "interval" };
-    let function = Function { members, spec, kind: members["type"].as_str().unwrap_or(usual_kind) };
+    let function = Function { members, spec, kind: members["type"].as_str().unwrap_or(default_kind(spec)) };
     if function.kind == "identity" {
         return function.identity();
     }
@@ -35,10 +36,12 @@ pub(super) fn to_expression(members: &Json, spec: &Json) -> Result<Json, String>
     }
 }
 
-fn is_interpolated(spec: &Json) -> bool {
-    spec["expression"]["interpolated"] == true
+/// Returns the `type` that a function of this property has if it gives none.
+fn default_kind(spec: &Json) -> &'static str {
+    if spec["expression"]["interpolated"] == true { "exponential" } else { "interval" }
 }
 
+/// Returns the expression for a constant. A list or an object must be wrapped in `literal`.
 fn constant(value: &Json) -> Json {
     if value.is_array() || value.is_object() { json!(["literal", value]) } else { value.clone() }
 }
@@ -67,6 +70,7 @@ fn separated<'a>(stops: &'a [Stop<'_>]) -> Result<Vec<(f64, &'a Json)>, String> 
 }
 
 impl<'a> Function<'a> {
+    /// Returns the stops, of which there must be at least one. `{tokens}` are filled in only in a function of the zoom.
     fn stops(&self) -> Result<Vec<Stop<'a>>, String> {
         let listed = self.members["stops"].as_array().filter(|stops| !stops.is_empty());
         let has_tokens = self.spec["tokens"] == true && self.members["property"].is_null();
@@ -102,6 +106,7 @@ impl<'a> Function<'a> {
         Ok(json!(["case", ["==", ["typeof", self.input()?], type_name], output, self.fallback()?]))
     }
 
+    /// Converts an identity function. It gives the key's own value if that fits the property, and the fallback if not.
     fn identity(&self) -> Result<Json, String> {
         let input = self.input()?;
         let fallback = self.fallback()?;
@@ -114,6 +119,7 @@ impl<'a> Function<'a> {
         }
     }
 
+    /// Returns a `step` or an `interpolate` expression over `input`. `base` is the base of an exponential curve.
     fn curve(&self, kind: &str, base: &Json, input: Json, stops: &[Stop<'_>]) -> Result<Json, String> {
         let stops = separated(stops)?;
         let pairs = stops.iter().flat_map(|(input, output)| [json!(input), (*output).clone()]);
@@ -153,7 +159,6 @@ impl<'a> Function<'a> {
             let key_stops = group.iter().map(|(input, output)| (&input["value"], output.clone())).collect_vec();
             zoom_stops.push((&group[0].0["zoom"], self.of_key(&Json::Null, &key_stops)?));
         }
-        let kind = if is_interpolated(self.spec) { "exponential" } else { "interval" };
-        self.curve(kind, &self.members["base"], json!(["zoom"]), &zoom_stops)
+        self.curve(default_kind(self.spec), &self.members["base"], json!(["zoom"]), &zoom_stops)
     }
 }

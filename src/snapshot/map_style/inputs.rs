@@ -31,6 +31,7 @@ pub(crate) struct Inputs {
     pub zoom: bool,
     /// The stops of the expression's zoom curves that lie between two whole zooms.
     pub fractional_stops: Vec<f64>,
+    /// The keys that the expression names, and how it uses each of them.
     pub keys: BTreeMap<String, KeyUse>,
     /// For each key, the constants that the expression tests its value against for equality.
     pub compared: BTreeMap<String, BTreeSet<Literal>>,
@@ -58,6 +59,7 @@ struct Outputs {
 type Variables = BTreeMap<String, Outputs>;
 
 impl Outputs {
+    /// Returns the outputs of a constant. A list gives `members`, and any other value gives a literal.
     fn of_constant(value: &Value) -> Self {
         match value {
             Value::Array(items) => Self { members: items.iter().filter_map(Literal::of).collect(), ..Self::default() },
@@ -65,6 +67,7 @@ impl Outputs {
         }
     }
 
+    /// Returns the outputs of an expression that may evaluate to any one of `choices`.
     fn any_of<'a>(choices: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut all = Self::default();
         for choice in choices {
@@ -76,6 +79,7 @@ impl Outputs {
         all
     }
 
+    /// Returns the outputs after a conversion to a string or a number.
     fn converted(mut self) -> Self {
         self.converted_keys.append(&mut self.keys);
         self
@@ -115,11 +119,13 @@ impl Inputs {
         self.unevaluated.iter().filter(|operator| !STATES.contains(&operator.as_str()))
     }
 
+    /// Returns whether the value can differ from one feature to the next.
     pub fn has_feature(&self) -> bool {
         !self.keys.is_empty() || self.every_key || self.id || self.geometry_type
     }
 
-    /// Returns whether an edit of the expression could change the map without changing the evaluated value.
+    /// Returns whether the evaluated value is meaningless. An edit of the expression could then change the map without
+    /// changing that value.
     pub(super) fn cannot_be_evaluated(&self) -> bool {
         self.unjudged().next().is_some()
     }
@@ -156,6 +162,7 @@ impl Inputs {
         self.unevaluated.extend(other.unevaluated.iter().cloned());
     }
 
+    /// Records a use of a key. If the key is used in both ways, reading its value counts.
     pub(super) fn use_key(&mut self, key: &str, key_use: KeyUse) {
         let known = self.keys.entry(key.to_owned()).or_insert(key_use);
         *known = key_use.max(*known);
@@ -199,6 +206,7 @@ impl Inputs {
         }
     }
 
+    /// Records the inputs of a call and the comparisons that it makes, and returns what it may evaluate to.
     fn visit_call(&mut self, operator: &str, arguments: &[Expr], variables: &Variables) -> Outputs {
         self.note_operator(operator, arguments);
         // With a second argument, `get` and `has` read from that object and not from the feature.
@@ -251,6 +259,29 @@ impl Inputs {
         Outputs::any_of(&choices)
     }
 
+    /// Visits the input and the arms of a `match`, and returns what the arms may evaluate to.
+    fn visit_match(
+        &mut self,
+        input: &Expr,
+        arms: &[(Vec<Value>, Expr)],
+        default: &Expr,
+        variables: &Variables,
+    ) -> Outputs {
+        let input = self.visit(input, variables);
+        let labels = arms.iter().flat_map(|(labels, _)| labels).filter_map(Literal::of).collect();
+        self.compare(&input, &labels);
+        self.visit_all(arms.iter().map(|(_, arm)| arm).chain([default]), variables)
+    }
+
+    /// Visits the bindings of a `let` and then its body, and returns what the body may evaluate to.
+    fn visit_let(&mut self, bindings: &[(String, Expr)], body: &Expr, variables: &Variables) -> Outputs {
+        let mut inner = variables.clone();
+        for (name, bound) in bindings {
+            inner.insert(name.clone(), self.visit(bound, variables));
+        }
+        self.visit(body, &inner)
+    }
+
     /// Records the inputs of an expression, and returns what the expression may evaluate to.
     fn visit(&mut self, expression: &Expr, variables: &Variables) -> Outputs {
         // An expression that may pass on the value of one of its parts returns early. Any other expression computes a
@@ -261,18 +292,8 @@ impl Inputs {
             Expr::Call { op, args } => return self.visit_call(op, args, variables),
             Expr::Assert(_, inner) => return self.visit(inner, variables),
             Expr::Coerce(_, inner) => return self.visit(inner, variables).converted(),
-            Expr::Let { bindings, body } => {
-                let mut inner = variables.clone();
-                for (name, bound) in bindings {
-                    inner.insert(name.clone(), self.visit(bound, variables));
-                }
-                return self.visit(body, &inner);
-            }
-            Expr::Match { input, arms, default } => {
-                let input = self.visit(input, variables);
-                self.compare(&input, &arms.iter().flat_map(|(labels, _)| labels).filter_map(Literal::of).collect());
-                return self.visit_all(arms.iter().map(|(_, arm)| arm).chain([&**default]), variables);
-            }
+            Expr::Let { bindings, body } => return self.visit_let(bindings, body, variables),
+            Expr::Match { input, arms, default } => return self.visit_match(input, arms, default, variables),
             Expr::Step { input, output0, stops } => {
                 self.visit_curve_input(input, stops, variables);
                 return self.visit_all(stops.iter().map(|(_, stop)| stop).chain([&**output0]), variables);

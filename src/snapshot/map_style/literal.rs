@@ -18,6 +18,7 @@ pub(crate) enum Literal {
 }
 
 impl Literal {
+    /// Converts a constant of an expression. Returns `None` unless it is a string, a number or a boolean.
     pub(super) fn of(constant: &maplibre_expr::Value) -> Option<Self> {
         match constant {
             maplibre_expr::Value::String(text) => Some(Self::String(text.clone())),

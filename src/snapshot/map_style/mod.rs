@@ -76,6 +76,7 @@ pub(crate) struct MapStyle {
     /// The style layers of that source, in paint order. Hidden layers are included, because an application may show
     /// them.
     pub painters: Vec<Painter>,
+    /// The background layers, which have no source.
     pub backgrounds: Vec<Painter>,
 }
 
@@ -95,12 +96,14 @@ impl MapStyle {
         path.map(|path| Self::read(path, source)).transpose()
     }
 
+    /// Parses the text of a style. `path` is used only in messages.
     pub fn parse(path: &Path, text: &str, source: Option<&str>) -> Result<Self> {
         let json: Json = serde_json::from_str(text.trim_start_matches('\u{feff}'))
             .map_err(|cause| refusal(path, format!("not JSON, so not a MapLibre style: {cause}")))?;
         Self::compile(path, json, source, IfRejected::Refuse)
     }
 
+    /// Compiles the background layers, and the layers of the chosen source. Layers of other sources are not compiled.
     fn compile(path: &Path, json: Json, source: Option<&str>, if_rejected: IfRejected) -> Result<Self> {
         let definitions = layer_definitions(path, &json)?;
         let source = choose_source(path, &json, &definitions, source)?;
@@ -118,6 +121,7 @@ impl MapStyle {
             }
         }
         let mut style = Self { path: path.to_owned(), json, source, painters, backgrounds };
+        // `visibility` may be an expression that reads the global state, so it is evaluated with the default state.
         let context = style.empty_context();
         for painter in style.painters.iter_mut().chain(&mut style.backgrounds) {
             painter.is_hidden = painter.value("visibility", &context) == maplibre_expr::Value::String("none".into());
@@ -144,12 +148,6 @@ impl MapStyle {
         id: Option<u64>,
         attributes: impl Iterator<Item = (&'a [u8], Value<'a>)>,
     ) -> EvaluationContext {
-        use maplibre_expr::Value as Evaluated;
-        let evaluated = |value: Value<'_>| match &value {
-            Value::String(text) => Evaluated::String(lossy(text)),
-            Value::Bool(truth) => Evaluated::Bool(*truth),
-            other => other.number().map_or(Evaluated::Null, Evaluated::Number),
-        };
         let type_name = match geometry {
             GeometryType::POINT => "Point",
             GeometryType::LINE => "LineString",
@@ -157,8 +155,8 @@ impl MapStyle {
             _ => "Unknown",
         };
         self.empty_context().with_feature(maplibre_expr::Feature {
-            id: id.map(|id| Evaluated::Number(id as f64)),
-            properties: attributes.map(|(key, value)| (lossy(key), evaluated(value))).collect(),
+            id: id.map(|id| maplibre_expr::Value::Number(id as f64)),
+            properties: attributes.map(|(key, value)| (lossy(key), expression_value(&value))).collect(),
             geometry_type: Some(type_name.to_owned()),
             ..maplibre_expr::Feature::default()
         })
@@ -183,6 +181,16 @@ impl MapStyle {
     }
 }
 
+/// Converts an attribute value to what an expression sees. Every number becomes a double, and an irregular value null.
+fn expression_value(value: &Value<'_>) -> maplibre_expr::Value {
+    use maplibre_expr::Value as Evaluated;
+    match value {
+        Value::String(text) => Evaluated::String(lossy(text)),
+        Value::Bool(truth) => Evaluated::Bool(*truth),
+        other => other.number().map_or(Evaluated::Null, Evaluated::Number),
+    }
+}
+
 fn refusal(path: &Path, cause: String) -> Error {
     Error::refused(format!("{}: {cause}", path.display()))
 }
@@ -201,12 +209,15 @@ fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
 /// One member of the style's `layers`.
 struct LayerDefinition<'a> {
     id: &'a str,
+    /// The JSON of the layer itself.
     own: &'a Json,
     /// The layer that provides every member except `id` and `paint`. This is the layer itself, or the layer that its
     /// legacy `ref` member names.
     base: &'a Json,
 }
 
+/// Returns all the layers of a style in paint order, and checks that their `ref` and `source` name something that
+/// exists.
 fn layer_definitions<'a>(path: &Path, style: &'a Json) -> Result<Vec<LayerDefinition<'a>>> {
     let (Json::Array(layers), Json::Object(_)) = (&style["layers"], &style["sources"]) else {
         return Err(refusal(path, "not a MapLibre style: it needs an object `sources` and a list `layers`".into()));
@@ -258,6 +269,7 @@ fn choose_source(path: &Path, style: &Json, layers: &[LayerDefinition<'_>], aske
 }
 
 impl LayerDefinition<'_> {
+    /// Returns the refusal for a member that is not `kind`, such as "a string".
     fn wrong(&self, path: &Path, member: &str, kind: &str) -> Error {
         refusal(path, format!("layer {}: `{member}` must be {kind}", quoted(self.id)))
     }
@@ -292,6 +304,8 @@ impl LayerDefinition<'_> {
         Ok(())
     }
 
+    /// Compiles the layer. If it is invalid and may be left unchecked, it is compiled without its filter and
+    /// properties.
     fn to_painter(&self, path: &Path, source: &Json, if_rejected: IfRejected) -> Result<Painter> {
         let map_zooms = self.map_zooms(path)?;
         let mut painter = Painter::parse(self.id, self.base, &self.own["paint"], source, map_zooms.clone());

@@ -31,6 +31,7 @@ pub(super) fn with_stand_ins(expression: &Json, is_colour: bool) -> (Json, BTree
     (readable, replaced)
 }
 
+/// Replaces the newer syntax at any depth of `json`, and adds the name of each replaced part to `replaced`.
 fn replace(json: &mut Json, is_colour: bool, replaced: &mut BTreeSet<String>) {
     match json {
         Json::String(text) if is_colour => {
@@ -66,6 +67,7 @@ fn replace_in_call(parts: &mut [Json], is_colour: bool, replaced: &mut BTreeSet<
                 replace(item, is_colour, replaced);
                 stand_in.extend([json!(format!("item{index}")), item.take()]);
             }
+            // This body has no type that is known in advance, so it passes the type check wherever the list stood.
             stand_in.push(json!(["get", ["to-string", [UNKNOWN_INPUT]], ["literal", {}]]));
             replaced.insert(operator);
             Some(Json::Array(stand_in))

@@ -40,6 +40,7 @@ impl LayerType {
         name == "visibility" || prefixes.iter().any(|prefix| name.starts_with(prefix))
     }
 
+    /// Returns whether this type of layer draws anything for a geometry. Fills and lines cannot draw a point.
     pub(super) fn can_draw(self, geometry: GeometryType) -> bool {
         let needs_path = matches!(self, Self::Fill | Self::FillExtrusion | Self::Line);
         matches!(geometry, GeometryType::LINE | GeometryType::POLYGON) || geometry == GeometryType::POINT && !needs_path
@@ -129,6 +130,33 @@ fn hash_json(parts: &[&Json]) -> Hash {
     Hash::of(serde_json::json!(parts).to_string().as_bytes())
 }
 
+/// Returns the hash for [`Painter::identity`].
+fn identity_of(base: &Json, source: &Json, filter_inputs: &Inputs) -> Mark {
+    let unevaluated_filter =
+        if filter_inputs.cannot_be_evaluated() { with_plain_numbers(&base["filter"]) } else { Json::Null };
+    let is_tms = Json::Bool(source["scheme"] == "tms");
+    hash_json(&[&base["type"], &unevaluated_filter, &source["bounds"], &is_tms]).mark()
+}
+
+/// Returns the hash for [`Painter::selection`].
+fn selection_of(base: &Json) -> Hash {
+    let layout = &base["layout"];
+    hash_json(&[&base["type"], &base["source-layer"], &base["filter"], &layout["text-field"], &layout["icon-image"]])
+}
+
+/// Returns the hash for [`Painter::definition`].
+fn definition_of(base: &Json, paint: &Json) -> Hash {
+    hash_json(&[
+        &base["type"],
+        &base["source-layer"],
+        &base["filter"],
+        &base["minzoom"],
+        &base["maxzoom"],
+        &base["layout"],
+        paint,
+    ])
+}
+
 impl Painter {
     /// Compiles a style layer. `base` is the layer's JSON, from which every member except `id` and `paint` is taken. An
     /// error says why MapLibre would reject the layer.
@@ -151,6 +179,7 @@ impl Painter {
         properties.extend(compile_properties(layer_type, "paint", paint)?);
         let source_layer = base["source-layer"].as_str().unwrap_or_default();
         let mut inputs = filter_inputs.clone();
+        // `promoteId` is either one key for the whole source, or an object with a key for each layer of the tiles.
         let promoted = source["promoteId"].as_str().or(source["promoteId"][source_layer].as_str());
         if let Some(key) = promoted {
             // The map's application needs this key to give features their state.
@@ -162,32 +191,14 @@ impl Painter {
         for property in &properties {
             inputs.add(&property.inputs);
         }
-        let hidden_filter =
-            if filter_inputs.cannot_be_evaluated() { with_plain_numbers(&base["filter"]) } else { Json::Null };
         let state_key = promoted.map_or(StateKey::Id, |key| StateKey::Promoted(key.to_owned()));
-        let layout = &base["layout"];
-        let is_tms = Json::Bool(source["scheme"] == "tms");
         Ok(Self {
             id: id.to_owned(),
             layer_type,
             source_layer: source_layer.to_owned(),
-            identity: hash_json(&[&base["type"], &hidden_filter, &source["bounds"], &is_tms]).mark(),
-            selection: hash_json(&[
-                &base["type"],
-                &base["source-layer"],
-                &base["filter"],
-                &layout["text-field"],
-                &layout["icon-image"],
-            ]),
-            definition: hash_json(&[
-                &base["type"],
-                &base["source-layer"],
-                &base["filter"],
-                &base["minzoom"],
-                &base["maxzoom"],
-                layout,
-                paint,
-            ]),
+            identity: identity_of(base, source, &filter_inputs),
+            selection: selection_of(base),
+            definition: definition_of(base, paint),
             is_hidden: false,
             state_key: inputs.reads_feature_state().then_some(state_key),
             misread_condition: filter::misread_condition(&base["filter"]).cloned(),
@@ -217,6 +228,7 @@ impl Painter {
         self.map_zooms.start.max(zoom.into()) < self.map_zooms.end.min(f64::from(zoom) + 1.0)
     }
 
+    /// Returns whether the filter, a property or the source's `promoteId` names this key.
     pub fn names_key(&self, key: &str) -> bool {
         self.inputs.keys.contains_key(key)
     }
@@ -234,8 +246,10 @@ impl Painter {
     /// Returns whether the filter selects a feature. As in MapLibre, a filter that fails selects nothing. A filter that
     /// cannot be evaluated is assumed to select everything.
     pub fn selects(&self, context: &EvaluationContext) -> bool {
-        let passes = |filter| matches!(evaluate(filter, context), Ok(Value::Bool(true)));
-        self.filter_inputs.cannot_be_evaluated() || self.filter.as_ref().is_none_or(passes)
+        match &self.filter {
+            Some(filter) if self.is_judged() => matches!(evaluate(filter, context), Ok(Value::Bool(true))),
+            _ => true,
+        }
     }
 
     /// Returns a hash of the feature's data that is read by those expressions of the layer that cannot be evaluated.
@@ -251,8 +265,11 @@ impl Painter {
     /// Returns whether the layer has anything to paint for a selected feature, regardless of colour and opacity. For
     /// example, a line layer cannot draw a point, and a symbol needs a text or an icon.
     pub fn shows(&self, geometry: GeometryType, context: &EvaluationContext) -> bool {
-        let has_content = || self.properties.iter().any(|it| it.is_content() && is_shown(&it.value(context)));
-        self.layer_type.can_draw(geometry) && (self.layer_type != LayerType::Symbol || has_content())
+        if !self.layer_type.can_draw(geometry) {
+            return false;
+        }
+        self.layer_type != LayerType::Symbol
+            || self.properties.iter().any(|it| it.is_content() && is_shown(&it.value(context)))
     }
 
     pub(super) fn property(&self, name: &str) -> Option<&Property> {
@@ -289,6 +306,8 @@ impl Painter {
                 let stops = property.inputs.fractional_stops.iter().copied();
                 for between in stops.filter(|stop| (stop - halfway).abs() < 0.5 && *stop != halfway).chain([halfway]) {
                     context.zoom = Some(between);
+                    // Only the difference from the whole zoom is added, so a curve that is flat here looks like a
+                    // constant.
                     let change = property.mark(&property.value(context)) - property.mark(&value);
                     look += change.times(Mark::mix(between.to_bits(), 2));
                 }
@@ -307,6 +326,7 @@ impl Painter {
         look
     }
 
+    /// Returns the combined inputs of all properties, without those of the filter.
     pub fn property_inputs(&self) -> Inputs {
         let mut inputs = Inputs::default();
         for property in &self.properties {

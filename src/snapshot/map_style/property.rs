@@ -13,10 +13,12 @@ use super::text::{has_text, is_shown, remove_fixed_text};
 use super::{Inputs, function};
 use crate::snapshot::canon::{Hash, Mark};
 
+/// One property that a style layer sets, such as `line-width`.
 #[derive(Clone)]
 pub(crate) struct Property {
     pub name: String,
     pub inputs: Inputs,
+    /// Whether the property is under `paint`, and not under `layout`.
     pub is_paint: bool,
     expression: Expr,
     /// The expression without its fixed text. It is set only for a `text-field` that joins fixed text to values of the
@@ -31,6 +33,7 @@ pub(crate) struct Property {
     identity: Mark,
 }
 
+/// Returns the type that a property's expression must have, or `None` if any type is accepted.
 fn expected_type(spec: &Json) -> Option<Type> {
     Some(match spec["type"].as_str()? {
         "number" => Type::Number,
@@ -77,6 +80,7 @@ fn is_listed(value: &Value, spec: &Json) -> bool {
     }
 }
 
+/// Returns whether a constant is allowed. An opacity lies from 0 to 1, and a width, radius or size is not negative.
 fn is_in_range(name: &str, number: f64) -> bool {
     match name.rsplit('-').next() {
         Some("opacity") => (0.0..=1.0).contains(&number),
@@ -87,9 +91,12 @@ fn is_in_range(name: &str, number: f64) -> bool {
 
 /// Returns the value that a property has if a style layer leaves it out, or `Null` if it has no default.
 pub(crate) fn default_value(name: &str) -> Value {
-    let evaluated =
-        |spec: &Json| evaluate(&compile(spec.get("default")?, spec).ok()?.0, &EvaluationContext::new()).ok();
-    property_spec(name).and_then(evaluated).unwrap_or(Value::Null)
+    property_spec(name).and_then(default_in_spec).unwrap_or(Value::Null)
+}
+
+fn default_in_spec(spec: &Json) -> Option<Value> {
+    let (expression, _) = compile(spec.get("default")?, spec).ok()?;
+    evaluate(&expression, &EvaluationContext::new()).ok()
 }
 
 /// Returns whether the specification allows a property to depend on `parameter`, such as `zoom` or `feature`.
@@ -138,8 +145,8 @@ impl Property {
         })
     }
 
-    /// Returns whether a `text-field` that has text still has some without its fixed parts, such as the `m` of `{ele}
-    /// m`.
+    /// Returns whether a `text-field` that has text still has some without its fixed parts. For example, the `m` of
+    /// `{ele} m` is a fixed part.
     pub(super) fn has_text_from_data(&self, context: &EvaluationContext) -> bool {
         self.data_parts.as_ref().is_none_or(|parts| evaluate(parts, context).is_ok_and(|text| has_text(&text)))
     }
@@ -172,6 +179,7 @@ impl Property {
         Mark::mix(self.identity.0, Hash::of(&own).mark().0)
     }
 
+    /// Returns the bytes that are hashed for a value of this property.
     fn value_bytes(&self, value: &Value) -> Vec<u8> {
         let mut bytes = Vec::new();
         match value {
@@ -185,10 +193,9 @@ impl Property {
 
 /// If the expression is a `step` over the zoom, this returns the branch for `zoom`. If not, it returns the expression.
 fn branch_at(expression: &Expr, zoom: u8) -> &Expr {
-    let is_zoom = |input: &Expr| matches!(input, Expr::Call { op, .. } if op == "zoom");
     match expression {
         Expr::Assert(_, inner) | Expr::Coerce(_, inner) => branch_at(inner, zoom),
-        Expr::Step { input, output0, stops } if is_zoom(input) => {
+        Expr::Step { input, output0, stops } if matches!(&**input, Expr::Call { op, .. } if op == "zoom") => {
             let reached = stops.iter().rfind(|(start, _)| *start <= f64::from(zoom));
             reached.map_or(output0, |(_, output)| output)
         }

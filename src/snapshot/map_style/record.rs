@@ -12,6 +12,7 @@ use super::{IfRejected, MAX_MAP_ZOOM, MapStyle};
 /// The members of a layer that are recorded. Other members, such as `metadata`, draw nothing and may contain anything.
 const LAYER_MEMBERS: [&str; 10] =
     ["id", "type", "ref", "source", "source-layer", "minzoom", "maxzoom", "filter", "layout", "paint"];
+/// The members of a source that are always recorded. Its URLs are left out, because they may contain access keys.
 const SOURCE_MEMBERS: [&str; 6] = ["type", "minzoom", "maxzoom", "bounds", "scheme", "promoteId"];
 /// The members of the style itself that affect the whole map.
 pub(crate) const SCENE_MEMBERS: [&str; 4] = ["light", "projection", "sky", "terrain"];
@@ -27,6 +28,7 @@ fn source_record(source: &Json) -> Json {
     if source["type"] != "vector" {
         return record;
     }
+    // The record has no URLs to show that there is no TileJSON, so it states MapLibre's default itself.
     if lacks_tile_json(source) && source["maxzoom"].is_null() {
         record["maxzoom"] = json!(MAX_MAP_ZOOM);
     }
@@ -73,6 +75,7 @@ impl MapStyle {
         self.record_with(|source| only(source, &SOURCE_MEMBERS))
     }
 
+    /// Writes the record, and uses `source_record` to reduce each source.
     fn record_with(&self, source_record: fn(&Json) -> Json) -> String {
         let sources = self.json["sources"].as_object().into_iter().flatten();
         let sources: Map<String, Json> = sources.map(|(id, source)| (id.clone(), source_record(source))).collect();

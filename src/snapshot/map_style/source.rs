@@ -22,6 +22,7 @@ pub(super) fn has_wrong_tile_size(source: &Json) -> bool {
 }
 
 impl MapStyle {
+    /// Returns the JSON of the source that corresponds to the archive.
     fn own_source(&self) -> &Json {
         &self.json["sources"][&self.source]
     }
@@ -67,6 +68,7 @@ impl MapStyle {
         }
         let expected = match source["encoding"].as_str() {
             Some("mlt") => TileFormat::Mlt,
+            // The TileJSON supplies the encoding, and it is assumed to be right.
             None if !lacks_tile_json(source) => format,
             _ => TileFormat::Mvt,
         };

@@ -63,14 +63,20 @@ fn declared_sprites(style: &MapStyle) -> Vec<DeclaredSprite<'_>> {
     if sprites.is_empty() { vec![DeclaredSprite { id: DEFAULT_ID, url: "" }] } else { sprites }
 }
 
+/// Whether an index file may belong to a sprite. Without an id, the file belongs to the only sprite, or to a sprite
+/// whose id or URL has the same name as the file.
+fn may_belong_to(file: &SpriteFile, sprite: &DeclaredSprite<'_>, sprite_count: usize) -> bool {
+    let path = file.path.to_string_lossy();
+    match &file.id {
+        Some(id) => sprite.id == id,
+        None => sprite_count == 1 || [sprite.id, base_name(sprite.url)].contains(&base_name(&path)),
+    }
+}
+
 /// Returns the id of the sprite that an index file belongs to.
 fn id_of<'a>(file: &SpriteFile, declared: &[DeclaredSprite<'a>]) -> Result<&'a str> {
-    let path = file.path.to_string_lossy();
-    let is_its_sprite = |sprite: &&DeclaredSprite<'_>| match &file.id {
-        Some(id) => sprite.id == id,
-        None => declared.len() == 1 || [sprite.id, base_name(sprite.url)].contains(&base_name(&path)),
-    };
-    let ids: BTreeSet<&str> = declared.iter().filter(is_its_sprite).map(|sprite| sprite.id).collect();
+    let candidates = declared.iter().filter(|sprite| may_belong_to(file, sprite, declared.len()));
+    let ids: BTreeSet<&str> = candidates.map(|sprite| sprite.id).collect();
     if let (1, Some(id)) = (ids.len(), ids.first()) {
         return Ok(id);
     }
@@ -98,6 +104,7 @@ fn ids_of<'a>(files: &[SpriteFile], declared: &[DeclaredSprite<'a>]) -> Result<V
     Ok(ids)
 }
 
+/// Reads the names of the images from the index file of one sprite.
 fn image_names(path: &Path) -> Result<Vec<String>> {
     let hint = |error: Error| error.hint("a sprite's index is the JSON file beside its PNG, such as sprite.json");
     let text = std::fs::read_to_string(path).at(path).map_err(hint)?;
@@ -113,6 +120,7 @@ impl Sprites {
         Self { images: images.into_iter().collect(), with_file: [DEFAULT_ID.to_owned()].into(), ..Self::default() }
     }
 
+    /// Reads the index files, and matches each of them with one of the style's sprites.
     pub fn read(style: &MapStyle, files: &[SpriteFile]) -> Result<Self> {
         let declared = declared_sprites(style);
         let mut sprites = Self::default();
@@ -137,8 +145,15 @@ impl Sprites {
 
     /// Returns whether an image is known to be missing. It is false for every image of a sprite that has no file.
     pub fn lacks(&self, image: &str) -> bool {
-        let is_declared = |id: &&str| self.with_file.contains(*id) || self.without_file.iter().any(|other| other == id);
-        let id = image.split_once(':').map(|(id, _)| id).filter(is_declared).unwrap_or(DEFAULT_ID);
-        !self.images.contains(image) && !self.without_file.iter().any(|other| other == id)
+        // A colon ends the id of a sprite only if the style has such a sprite. If not, it is part of the image's name.
+        let sprite = match image.split_once(':') {
+            Some((id, _)) if self.with_file.contains(id) || self.lacks_file_for(id) => id,
+            _ => DEFAULT_ID,
+        };
+        !self.images.contains(image) && !self.lacks_file_for(sprite)
+    }
+
+    fn lacks_file_for(&self, id: &str) -> bool {
+        self.without_file.iter().any(|other| other == id)
     }
 }

@@ -7,13 +7,16 @@ use super::Inputs;
 /// Returns whether a value has a visible character. For example, two missing names that are joined by a space have
 /// none.
 pub(super) fn has_text(value: &Value) -> bool {
-    let is_zero_width = |letter: char| matches!(letter, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
-    let is_visible = |letter: char| !letter.is_whitespace() && !letter.is_control() && !is_zero_width(letter);
     match value {
         Value::String(text) => text.chars().any(is_visible),
         Value::Formatted(sections) => sections.iter().any(|section| section.text.chars().any(is_visible)),
         _ => false,
     }
+}
+
+fn is_visible(letter: char) -> bool {
+    let is_zero_width = matches!(letter, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
+    !letter.is_whitespace() && !letter.is_control() && !is_zero_width
 }
 
 /// Returns whether the value of a `text-field` or an `icon-image` has anything to show.
@@ -32,10 +35,15 @@ fn is_fixed_text(expression: &Expr) -> bool {
     }
 }
 
+/// Returns whether a part of a text can come from the feature. A variable is assumed to, because its binding is not
+/// known here.
+fn may_read_feature(part: &Expr) -> bool {
+    matches!(part, Expr::Var(_)) || Inputs::of(part).has_feature()
+}
+
 /// Replaces the constants among the parts of a joined text by empty strings, and returns whether that removed any text
 /// other than white space. It changes nothing if none of the parts can come from the feature.
 fn remove_fixed_parts(mut parts: Vec<&mut Expr>) -> bool {
-    let may_read_feature = |part: &Expr| matches!(part, Expr::Var(_)) || Inputs::of(part).has_feature();
     if !parts.iter().any(|part| may_read_feature(part)) {
         return false;
     }

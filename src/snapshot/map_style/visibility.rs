@@ -110,6 +110,7 @@ impl Ways {
         Self(ways)
     }
 
+    /// Whether all the properties of at least one way are above zero. `is_met` says that for the index of a property.
     fn any(&self, mut is_met: impl FnMut(usize) -> bool) -> bool {
         self.0.iter().any(|way| way.iter().copied().all(&mut is_met))
     }
@@ -117,6 +118,7 @@ impl Ways {
 
 impl InkRules {
     pub fn new(layer_type: LayerType, properties: &[Property]) -> Self {
+        // Something is visible if all the `common` properties are above zero, and all those of at least one choice.
         let (common, choices): (&[&str], &[&[&str]]) = match layer_type {
             LayerType::Background => (&[], &[&[]]),
             LayerType::Fill => (
@@ -148,6 +150,7 @@ impl InkRules {
         }
     }
 
+    /// Yields the index of each property that the ink depends on.
     fn indices(&self) -> impl Iterator<Item = usize> {
         self.main.0.iter().chain(&self.icon.0).flatten().copied()
     }
@@ -170,6 +173,7 @@ fn text_visibility(text_field: &Property, context: &EvaluationContext) -> Option
 }
 
 impl Painter {
+    /// Returns what the layer has to draw for a feature that its filter selects.
     pub fn content(&self, geometry: GeometryType, context: &EvaluationContext) -> DrawnContent {
         let can_draw = self.layer_type.can_draw(geometry);
         if !can_draw || self.layer_type != LayerType::Symbol {
@@ -187,8 +191,10 @@ impl Painter {
 
     /// Returns whether [`Painter::content`] can differ from one zoom to the next.
     pub fn content_reads_zoom(&self) -> bool {
-        let decides_content = |property: &&Property| property.is_content() || property.name == "symbol-placement";
-        self.properties.iter().filter(decides_content).any(|property| property.inputs.zoom)
+        self.properties
+            .iter()
+            .filter(|property| property.is_content() || property.name == "symbol-placement")
+            .any(|property| property.inputs.zoom)
     }
 
     /// Returns whether the ink can differ from one feature to the next.
@@ -224,6 +230,8 @@ impl Painter {
         self.may_show("text-field", zoom) && self.best_ink(zoom).main
     }
 
+    /// Returns whether the layer is drawn at this zoom, and its `text-field` or `icon-image` (`name`) can show
+    /// anything.
     fn may_show(&self, name: &str, zoom: u8) -> bool {
         self.is_active(zoom) && self.property(name).is_some_and(|property| property.may_show(zoom))
     }
