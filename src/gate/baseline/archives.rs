@@ -12,10 +12,16 @@ impl Dataset {
     /// gates to report the damage.
     fn blessed_area(&self) -> Area {
         let stored = Baseline::open(&self.project.source(), &self.name).and_then(|baseline| baseline.contract());
-        let copy = || Contract::parse(&std::fs::read_to_string(self.file("contract.json")).ok()?);
-        stored.ok().or_else(copy).map(|contract| contract.area()).unwrap_or_default()
+        let contract = stored.ok().or_else(|| self.readable_contract());
+        contract.map(|contract| contract.area()).unwrap_or_default()
     }
 
+    fn readable_contract(&self) -> Option<Contract> {
+        Contract::parse(&std::fs::read_to_string(self.file("contract.json")).ok()?)
+    }
+
+    /// Opens an archive, and refuses a single tile or a damaged tileset. For a tile server, this dataset says which
+    /// tiles to fetch.
     pub fn open_archive(&self, path: &Path, pool: &Pool) -> Result<Archive> {
         self.project.open_with_faults(path, || Ok(Some(self.clone())), pool)?.whole()
     }

@@ -39,17 +39,21 @@ pub(crate) enum Rotate {
 /// The settings of `dataset.toml`. The paths are relative to the current folder.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DatasetConfig {
+    /// The path or URL of the archive, for a command that is not given one.
     pub archive: Option<PathBuf>,
+    /// The input files and the settings that go into the contract.
     pub declared: Declared,
     /// The copy that is in production.
     pub published: Option<PathBuf>,
     pub map_style: Option<PathBuf>,
+    /// The name of the style's source that stands for the archive.
     pub map_source: Option<String>,
     /// The indexes of the style's sprites.
     pub sprites: Vec<SpriteFile>,
     pub pictures: PictureKind,
-    /// What to fetch of a tile server.
+    /// The tiles to fetch, if the archive is a tile server.
     pub area: Area,
+    /// The HTTP statuses with which the server says that it has no tile at an address.
     pub absent_statuses: Vec<AbsentStatus>,
     /// By how many percent the stored size of a zoom may grow.
     pub max_growth: Option<f64>,
@@ -143,11 +147,7 @@ impl Dataset {
     pub fn config(&self) -> Result<DatasetConfig> {
         let file = TomlFile::read_optional(&self.file(Self::CONFIG))?;
         let parsed: ConfigFile = file.parse()?;
-        let locate = |path: Spanned<PathBuf>| match path.get_ref() {
-            empty if empty.as_os_str().is_empty() => Err(file.error(path.span(), "the path is empty")),
-            url if is_url(url) => Ok(url.clone()),
-            from_root => Ok(self.project.path(from_root)),
-        };
+        let locate = |path| self.locate(&file, path);
         let inputs = parsed.inputs.into_iter().map(locate).try_collect()?;
         let settings = parsed.set.into_iter().map(|(key, value)| setting(&file, key, &value)).try_collect()?;
         if let Some(percent) = &parsed.max_growth
@@ -172,6 +172,15 @@ impl Dataset {
             },
             absent_statuses: parse_list(&file, parsed.absent_status)?,
         })
+    }
+
+    /// Turns a path that starts at the project's root into one that starts at the current folder. A URL is not changed.
+    fn locate(&self, file: &TomlFile, path: Spanned<PathBuf>) -> Result<PathBuf> {
+        match path.get_ref() {
+            empty if empty.as_os_str().is_empty() => Err(file.error(path.span(), "the path is empty")),
+            url if is_url(url) => Ok(url.clone()),
+            from_root => Ok(self.project.path(from_root)),
+        }
     }
 
     /// Reads `sprite`, which is a path, a list of paths, or a table from the ids of sprites to paths.

@@ -19,6 +19,7 @@ fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '-' | '_' | '.')
 }
 
+/// One tileset of a project. This is only a name and a place, so its folders need not exist.
 #[derive(Clone, Debug)]
 pub(crate) struct Dataset {
     pub project: Project,
@@ -34,6 +35,8 @@ impl Dataset {
         Ok(dataset)
     }
 
+    /// Whether a name can be used for a dataset's folders. `style.toml` cannot, because `corpus/style.toml` is the
+    /// project's style.
     pub fn is_valid_name(name: &str) -> bool {
         (1..=MAX_NAME_LENGTH).contains(&name.len())
             && !name.starts_with(['.', '-'])
@@ -56,9 +59,13 @@ impl Dataset {
         Err(refusal)
     }
 
-    /// The name that a dataset takes from its archive.
+    /// Derives a dataset's name from the path or URL of its archive.
+    ///
+    /// The name is a file's name without its extension, or the segment of a URL template that comes before `{z}`.
     pub fn name_from(archive: &Path) -> String {
         let mut name = display_name(&folder_of_template(archive));
+        // A variable may stand for a secret, and every ArcGIS service ends in `VectorTileServer`. Neither is a good
+        // name.
         if is_url(archive) {
             name =
                 name.split('/').filter(|segment| !segment.contains("${") && *segment != "VectorTileServer").join("/");
@@ -68,6 +75,7 @@ impl Dataset {
             _ => None,
         };
         let mut path = PathBuf::from(before_placeholders.unwrap_or(&name));
+        // A path such as `.` has no name until it is resolved.
         if path.file_stem().is_none() && !is_url(archive) {
             path = disk::real_path(&path);
         }
@@ -80,10 +88,12 @@ impl Dataset {
         }
     }
 
+    /// Returns the dataset's folder in `corpus/`, which has `roots`, the settings and the readable copies.
     pub fn corpus(&self) -> PathBuf {
         self.project.path("corpus").join(&self.name)
     }
 
+    /// Returns the dataset's folder in `store/`, which has the objects.
     pub fn store(&self) -> PathBuf {
         self.project.path("store").join(&self.name)
     }
@@ -106,6 +116,7 @@ impl Dataset {
         Budgets::read(&self.file("drift.toml"))
     }
 
+    /// Whether the dataset seems to have a MapLibre style. The style itself is not read.
     pub fn has_map_style(&self) -> bool {
         // A `dataset.toml` that cannot be read counts, since it may name a style. So does one that names a sprite,
         // since a sprite needs a style.

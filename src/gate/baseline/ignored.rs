@@ -13,6 +13,7 @@ use crate::base::support::git::{IgnoreRule, IgnoredPath};
 use crate::base::support::text::counted;
 
 const FOLDERS: [&str; 2] = ["corpus", "store"];
+const REMOVE_THE_RULE: &str = "remove that rule, or narrow it";
 
 /// One ignore rule, and the files of one dataset that it matches.
 #[derive(Serialize)]
@@ -40,19 +41,30 @@ impl fmt::Display for Ignored {
 /// An exception in `corpus/.gitignore` or `store/.gitignore` is best, because it undoes only this rule, and only for
 /// tilegate's folders. But git reads no exception inside a folder that is itself ignored.
 fn suggested_fix(dataset: &Dataset, rule: &IgnoreRule, files: &[String], ignored_folders: &[IgnoredPath]) -> String {
-    let has_ignored_file = |folder: &&str| files.iter().any(|file| Path::new(file).starts_with(folder));
-    let folders = FOLDERS.into_iter().filter(has_ignored_file).collect_vec();
-    let takes_exception = |folder: &&str| {
-        let contains_rule = Path::new(&rule.source).iter().any(|name| name == *folder);
-        !contains_rule && ignored_folders.iter().all(|ignored| ignored.path != *folder)
-    };
-    if !rule.matches_at_any_depth() || !folders.iter().all(takes_exception) {
-        return "remove that rule, or narrow it".to_owned();
+    let mut gitignores = Vec::new();
+    for folder in FOLDERS {
+        if !files.iter().any(|file| Path::new(file).starts_with(folder)) {
+            continue;
+        }
+        if !can_have_exception(folder, rule, ignored_folders) {
+            return REMOVE_THE_RULE.to_owned();
+        }
+        gitignores.push(dataset.project.path(format!("{folder}/.gitignore")).display().to_string());
     }
-    let gitignore = |folder: &&str| dataset.project.path(format!("{folder}/.gitignore")).display().to_string();
-    format!("add the line `!{}` to {}", rule.pattern, folders.iter().map(gitignore).join(" and "))
+    if !rule.matches_at_any_depth() {
+        return REMOVE_THE_RULE.to_owned();
+    }
+    format!("add the line `!{}` to {}", rule.pattern, gitignores.join(" and "))
 }
 
+/// Whether an exception in the `.gitignore` of `folder` would help. It would not if the rule itself is in that folder,
+/// or if the whole folder is ignored.
+fn can_have_exception(folder: &str, rule: &IgnoreRule, ignored_folders: &[IgnoredPath]) -> bool {
+    let contains_rule = Path::new(&rule.source).iter().any(|name| name == folder);
+    !contains_rule && ignored_folders.iter().all(|ignored| ignored.path != folder)
+}
+
+/// Returns each rule that makes git ignore some of the dataset's files. The result is empty outside a repository.
 pub(crate) fn find(dataset: &Dataset) -> Result<Vec<Ignored>> {
     let git = dataset.project.git();
     if !git.has_repository() {
@@ -65,9 +77,10 @@ pub(crate) fn find(dataset: &Dataset) -> Result<Vec<Ignored>> {
     if paths.is_empty() {
         return Ok(Vec::new());
     }
+    // Git is also asked about `corpus/` and `store/` themselves, because the fix depends on whether they are ignored.
     paths.extend(FOLDERS.map(str::to_owned));
-    let is_folder = |ignored: &IgnoredPath| FOLDERS.contains(&ignored.path.as_str());
-    let (folders, files): (Vec<_>, Vec<_>) = git.ignore_rules(&paths)?.into_iter().partition(is_folder);
+    let (folders, files): (Vec<_>, Vec<_>) =
+        git.ignore_rules(&paths)?.into_iter().partition(|ignored| FOLDERS.contains(&ignored.path.as_str()));
     let by_rule = files.into_iter().map(|file| (file.rule, file.path)).into_group_map();
     let mut found = Vec::new();
     for (rule, files) in by_rule.into_iter().sorted() {
@@ -77,6 +90,7 @@ pub(crate) fn find(dataset: &Dataset) -> Result<Vec<Ignored>> {
     Ok(found)
 }
 
+/// Turns the result of [`find`] into warnings. An error becomes a warning too.
 pub(crate) fn warnings(dataset: &str, found: &Result<Vec<Ignored>>) -> Vec<String> {
     match found {
         Ok(rules) => rules.iter().map(|ignored| format!("{dataset}: {ignored}")).collect(),

@@ -36,15 +36,15 @@ impl Project {
         Ok(folders.map(|folder| Dataset { project: self.clone(), name: disk::name_of(&folder) }).collect())
     }
 
+    /// Lists the datasets in `corpus/`, including those that have settings and no baseline yet.
     pub fn datasets(&self) -> Result<Vec<Dataset>> {
         self.datasets_in("corpus", |folder| DATASET_FILES.iter().any(|name| disk::may_exist(&folder.join(name))))
     }
 
     /// The datasets that have, or had, a baseline.
     pub fn stored_datasets(&self) -> Result<Vec<Dataset>> {
-        let has_objects = |names: Vec<String>| names.iter().any(|name| ObjectName::parse(name).is_some());
         let with_roots = self.datasets_in("corpus", |folder| disk::may_exist(&folder.join("roots")))?;
-        let with_objects = self.datasets_in("store", |folder| disk::names_in(folder).is_ok_and(has_objects))?;
+        let with_objects = self.datasets_in("store", has_objects)?;
         let stored = with_roots.into_iter().chain(with_objects);
         Ok(stored.sorted_by(|a, b| a.name.cmp(&b.name)).dedup_by(|a, b| a.name == b.name).collect())
     }
@@ -66,18 +66,29 @@ impl Project {
     }
 }
 
+fn has_objects(folder: &Path) -> bool {
+    disk::names_in(folder).is_ok_and(|names| names.iter().any(|name| ObjectName::parse(name).is_some()))
+}
+
 /// Whether a path, in any project, is where a baseline or the settings beside it are kept.
 pub(crate) fn is_part_of_baseline(path: &Path) -> bool {
     // The path may be a link. Either the link or its target may be the file that is in the project.
-    let as_named = path.parent().zip(path.file_name()).map(|(folder, name)| real_path(folder).join(name));
-    as_named.into_iter().chain([real_path(path), path.to_owned()]).any(|path| {
-        let names = path.iter().map(|name| name.to_string_lossy().to_lowercase()).collect_vec();
-        match names.iter().map(String::as_str).collect_vec()[..] {
-            [.., "corpus", "style.toml"] | [.., "corpus" | "store", ".gitattributes"] => true,
-            [.., "corpus", _, name] if DATASET_FILES.contains(&name) || name == Dataset::MAP_STYLE => true,
-            [.., "corpus", _, "tiles", name] if name.ends_with(".svg") => true,
-            [.., name] => ObjectName::parse(name).is_some() || (name == "roots" && path.is_file()),
-            [] => false,
-        }
-    })
+    if let (Some(folder), Some(name)) = (path.parent(), path.file_name())
+        && has_name_of_baseline_file(&real_path(folder).join(name))
+    {
+        return true;
+    }
+    has_name_of_baseline_file(&real_path(path)) || has_name_of_baseline_file(path)
+}
+
+/// Tests the last few names of a path. Case is ignored, because some file systems ignore it.
+fn has_name_of_baseline_file(path: &Path) -> bool {
+    let names = path.iter().map(|name| name.to_string_lossy().to_lowercase()).collect_vec();
+    match names.iter().map(String::as_str).collect_vec()[..] {
+        [.., "corpus", "style.toml"] | [.., "corpus" | "store", ".gitattributes"] => true,
+        [.., "corpus", _, name] if DATASET_FILES.contains(&name) || name == Dataset::MAP_STYLE => true,
+        [.., "corpus", _, "tiles", name] if name.ends_with(".svg") => true,
+        [.., name] => ObjectName::parse(name).is_some() || (name == "roots" && path.is_file()),
+        [] => false,
+    }
 }

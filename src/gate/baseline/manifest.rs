@@ -35,6 +35,7 @@ impl PictureSpec {
             return format!("{stem}.svg");
         }
         let names = self.layers.iter().map(|name| utf8_percent_encode(name, UNSAFE)).join("+");
+        // A long list of layers is cut short, and a hash of the whole list keeps the name unique.
         match names.get(..MAX_NAMES_LENGTH) {
             None => format!("{stem}-{names}.svg"),
             Some(start) => format!("{stem}-{start}~{:.16}.svg", ObjectId::of(&names).to_string()),
@@ -55,6 +56,7 @@ impl PictureSpec {
     }
 }
 
+/// One `[[tile]]` table of the file.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct TileTable {
@@ -63,6 +65,7 @@ struct TileTable {
     y: Spanned<i64>,
     #[serde(default)]
     layers: Vec<String>,
+    /// The note is for people. It is accepted, and never used.
     #[serde(rename = "note")]
     _note: Option<String>,
 }
@@ -72,6 +75,7 @@ impl TileTable {
         let z = *self.z.get_ref();
         let x = *self.x.get_ref();
         let y = *self.y.get_ref();
+        // An error about the address points at the first of the three numbers that is out of range.
         let culprit = if Address::new(z, 0, 0).is_err() {
             &self.z
         } else if Address::new(z, x, 0).is_err() {
@@ -91,6 +95,7 @@ struct ManifestFile {
     tile: Vec<TileTable>,
 }
 
+/// The pictures that a manifest lists. The pictures of one tile are next to each other in the set.
 #[derive(Debug, Default)]
 pub(crate) struct Manifest(pub BTreeSet<PictureSpec>);
 
@@ -126,6 +131,7 @@ impl Manifest {
         if Self::parse(&file)?.0.contains(spec) {
             return Ok(false);
         }
+        // An empty line separates the new table from the text before it.
         let gap = if file.text().is_empty() {
             ""
         } else if file.text().ends_with('\n') {

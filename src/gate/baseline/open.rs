@@ -14,9 +14,11 @@ use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::scan::receipts::{self, LeafSpan, Receipt};
 use crate::snapshot::store::{Child, NodeKind, ObjectKind, ObjectName, PendingObjects, Source, Store, TreeSide};
 
+/// A baseline whose objects are read and parsed on demand. Nothing is cached, so each call reads its objects again.
 pub(crate) struct Baseline {
     pub roots: Roots,
     pub store: Store,
+    /// The objects that this run has made and has not stored yet.
     pub pending: PendingObjects,
 }
 
@@ -26,6 +28,7 @@ pub(crate) struct RecordedMap {
     pub drawn: Drawn,
 }
 
+/// Returns the path of a dataset's `roots` from the project's root, in the form that git uses.
 pub(crate) fn roots_path(dataset: &str) -> String {
     format!("corpus/{dataset}/roots")
 }
@@ -91,10 +94,12 @@ impl Baseline {
         Ok(names)
     }
 
+    /// Returns the trees together with the places to read their nodes from, as one side of a comparison.
     pub fn side(&self) -> TreeSide<'_> {
         TreeSide { trees: &self.roots.trees, store: &self.store, pending: &self.pending }
     }
 
+    /// Reads and parses an object, which may be pending or stored. It is an error if `parse` returns `None`.
     pub fn read<T>(&self, name: &ObjectName, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
         self.side().read(name, parse)
     }
@@ -115,7 +120,12 @@ impl Baseline {
         Ok(changes)
     }
 
-    /// The census of the wanted zooms.
+    /// Returns the census of every zoom.
+    pub fn full_census(&self) -> Result<Census> {
+        self.census(|_| true)
+    }
+
+    /// Returns the census of the wanted zooms.
     pub fn census(&self, is_wanted: impl Fn(u8) -> bool) -> Result<Census> {
         let mut census = Census::default();
         for (&z, id) in self.roots.census.iter().filter(|(z, _)| is_wanted(**z)) {
@@ -131,10 +141,11 @@ impl Baseline {
     pub fn totals(&self) -> Result<Totals> {
         match self.roots.format.totals_object() {
             Some(name) => self.read(&name, older::parse_totals),
-            None => Ok(Totals::of(&self.census(|_| true)?)),
+            None => Ok(Totals::of(&self.full_census()?)),
         }
     }
 
+    /// Returns the figures of each region. They are stored in several objects, which are joined here.
     pub fn regions(&self) -> Result<Regions> {
         let mut parts = Vec::new();
         for id in &self.roots.regions {
@@ -143,6 +154,7 @@ impl Baseline {
         Ok(parts.into_iter().reduce(Regions::join).unwrap_or_default())
     }
 
+    /// Returns the recorded style and what it drew, or `None` if the baseline was blessed with no map style.
     pub fn recorded_map(&self) -> Result<Option<RecordedMap>> {
         let Some(record) = &self.roots.map else { return Ok(None) };
         let style = self.read(&record.style.named(ObjectKind::MapStyle), MapStyle::from_record)?;
@@ -163,10 +175,13 @@ impl Baseline {
     /// Returns a receipt for each of `spans`, which must be those of this baseline's leaves. Returns `None` if the
     /// baseline has no receipts.
     pub fn receipts(&self, spans: &[LeafSpan]) -> Result<Option<Vec<Receipt>>> {
-        let fits =
-            |receipts: &Vec<Receipt>| receipts.iter().map(|each| each.cell).eq(spans.iter().map(|each| each.leaf.cell));
-        let name = self.roots.receipts.map(|id| id.named(ObjectKind::Receipts));
-        name.map(|name| self.read(&name, |text| receipts::parse(text).filter(fits))).transpose()
+        let Some(id) = self.roots.receipts else { return Ok(None) };
+        let receipts = self.read(&id.named(ObjectKind::Receipts), |text| {
+            let receipts = receipts::parse(text)?;
+            let fits_spans = receipts.iter().map(|receipt| receipt.cell).eq(spans.iter().map(|span| span.leaf.cell));
+            fits_spans.then_some(receipts)
+        })?;
+        Ok(Some(receipts))
     }
 
     /// Returns the stored size of each zoom at the time of the bless, or `None` if the baseline has no receipts.

@@ -29,6 +29,7 @@ pub(crate) enum PictureStyle {
 }
 
 impl PictureStyle {
+    /// Returns the hash that `roots` records, which shows when the pictures have to be painted again.
     pub fn hash(&self) -> ObjectId {
         match self {
             Self::Plain(style) => style.hash(),
@@ -138,9 +139,11 @@ pub(crate) fn paint(
     let mut warnings = Vec::new();
     for (address, specs) in &manifest.0.iter().chunk_by(|spec| spec.tile) {
         let text = text_of(address)?;
-        pictures
-            .pins
-            .insert(address, text.as_ref().map(|text| pending.add(ObjectKind::Pin(address), text)).transpose()?);
+        let pin = match &text {
+            Some(text) => Some(pending.add(ObjectKind::Pin(address), text)?),
+            None => None,
+        };
+        pictures.pins.insert(address, pin);
         let Some(text) = text else {
             warnings.push(format!("the manifest lists tile {address}, which the archive lacks"));
             continue;

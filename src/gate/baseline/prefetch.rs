@@ -29,6 +29,7 @@ pub(crate) fn prefetch(baselines: Sides<&Baseline>, reads: Reads) {
     }
 }
 
+/// Walks down both sides' trees together. The names of one level's nodes are known only after the level above is read.
 fn fetch_levels(git: &Git, baselines: Sides<&Baseline>, reads: Reads) -> Result<()> {
     let mut loose: Sides<BTreeSet<ObjectName>> = match reads {
         Reads::Tile(_) => Sides::default(),
@@ -56,6 +57,7 @@ fn names_of(nodes: &[Child]) -> BTreeSet<ObjectName> {
     nodes.iter().map(Child::name).collect()
 }
 
+/// Returns the nodes of one level that the comparison will read. It never reads a node that both sides have.
 fn differing(level: &Sides<Vec<Child>>, reads: Reads) -> Sides<Vec<Child>> {
     let shared = &names_of(&level.old) & &names_of(&level.new);
     let is_read = |node: &Child| match reads {

@@ -42,8 +42,10 @@ impl Project {
             (Some(folder), Some(name)) => real_path(folder).join(name),
             _ => real_path(path),
         };
-        let stays = if path.is_absolute() { !file.starts_with(&root) } else { root == real_path(Path::new(".")) };
-        let from_root = if stays {
+        // An absolute path is kept if it is outside the project. A relative path is kept if it starts at the root
+        // already.
+        let is_kept = if path.is_absolute() { !file.starts_with(&root) } else { root == real_path(Path::new(".")) };
+        let from_root = if is_kept {
             path.to_owned()
         } else {
             let shared = root.components().zip(file.components()).take_while(|(a, b)| a == b).count();
@@ -53,10 +55,12 @@ impl Project {
         from_root.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
     }
 
+    /// Returns the path of the plain style, which all datasets share.
     pub fn style(&self) -> PathBuf {
         self.path("corpus/style.toml")
     }
 
+    /// Returns the working tree as a place to read baselines from.
     pub fn source(&self) -> Source {
         Source::Folder(self.root.clone())
     }
@@ -75,6 +79,7 @@ impl Project {
         self.source().require_checked_out("corpus")
     }
 
+    /// Returns the error for a project with no baseline. If a sparse checkout may be the cause, the error says that.
     pub fn no_baseline(&self) -> Error {
         self.require_whole_corpus().err().unwrap_or_else(|| {
             Error::baseline(format!("there is no baseline under {}", self.path("corpus").display()))

@@ -19,6 +19,7 @@ use crate::base::support::text::lossy;
 use crate::base::support::{interrupt, platform};
 use crate::snapshot::store::{ObjectKind, ObjectName};
 
+/// The patterns of the files that tilegate writes under `corpus/`, for `.gitattributes`.
 const CORPUS_FILES: [&str; 3] = ["*/roots", "*/contract.json", "*/tiles/*.svg"];
 /// The patterns of the objects' labels. Each kind is listed, since a project may keep files of its own under `store/`.
 const OBJECTS: [&str; 13] = [
@@ -37,9 +38,11 @@ const OBJECTS: [&str; 13] = [
     "drawn-z*",
 ];
 
+/// What [`publish`] changed on the disk.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub(crate) struct Written {
     pub objects_written: u64,
+    /// The number of pending objects whose files were there already, with the right content.
     pub objects_reused: u64,
     pub roots_changed: bool,
     pub copies_written: u64,
@@ -49,7 +52,9 @@ pub(crate) struct Written {
 /// The changes to make to the readable copies after `roots` has been replaced.
 #[derive(Default)]
 struct CopyUpdates {
+    /// The temporary files that will replace the copies.
     drafts: Vec<ClosedDraft>,
+    /// The pictures that the new baseline no longer has.
     orphans: Vec<PathBuf>,
 }
 
@@ -82,6 +87,7 @@ pub(crate) fn publish(dataset: &Dataset, baseline: &Baseline, pool: &Pool) -> Re
     written.copies_written = copies.drafts.len() as u64;
     written.copies_removed = copies.orphans.len() as u64;
 
+    // An interrupt has to wait from here on, so that `roots` and the copies change together.
     let _hold = interrupt::hold();
     written.roots_changed = disk::ensure(&dataset.file("roots"), baseline.roots.to_text().as_bytes())?;
     platform::sync_folder(&dataset.corpus()).at(&dataset.corpus())?;
@@ -110,22 +116,27 @@ fn add_attributes(folder: &Path, rules: &[String], pool: &Pool) -> Result<()> {
     disk::ensure(&path, &bytes).map(drop)
 }
 
+/// Writes each pending object whose file is missing or has different content.
 fn write_objects(store: &Path, baseline: &Baseline, pool: &Pool) -> Result<Written> {
     let mut written = Written::default();
-    let write = |(): &mut (), name: &ObjectName| {
-        let text = baseline.text(name)?;
-        disk::ensure(&store.join(name.to_string()), text.as_bytes())
-    };
-    let count = |was_written: bool| {
-        written.objects_written += u64::from(was_written);
-        written.objects_reused += u64::from(!was_written);
-        Ok(())
-    };
-    pool.for_disk().map_in_order(baseline.pending.names().map(Ok), || (), write, count)?;
+    pool.for_disk().map_in_order(
+        baseline.pending.names().map(Ok),
+        || (),
+        |(), name: &ObjectName| {
+            let text = baseline.text(name)?;
+            disk::ensure(&store.join(name.to_string()), text.as_bytes())
+        },
+        |was_written: bool| {
+            written.objects_written += u64::from(was_written);
+            written.objects_reused += u64::from(!was_written);
+            Ok(())
+        },
+    )?;
     platform::sync_folder(store).at(store)?;
     Ok(written)
 }
 
+/// Writes a temporary file for each readable copy that has to change, and lists the copies to delete.
 fn draft_copies(dataset: &Dataset, baseline: &Baseline, pool: &Pool) -> Result<CopyUpdates> {
     let mut updates = CopyUpdates::default();
     let mut wanted = Vec::new();
@@ -135,13 +146,14 @@ fn draft_copies(dataset: &Dataset, baseline: &Baseline, pool: &Pool) -> Result<C
             None => updates.orphans.push(path),
         }
     }
-    let draft = |(): &mut (), (path, object): (PathBuf, ObjectName)| {
-        DraftFile::unless_equal(&path, baseline.text(&object)?.as_bytes())
-    };
-    let keep = |draft: Option<ClosedDraft>| {
-        updates.drafts.extend(draft);
-        Ok(())
-    };
-    pool.map_in_order(wanted.into_iter().map(Ok), || (), draft, keep)?;
+    pool.map_in_order(
+        wanted.into_iter().map(Ok),
+        || (),
+        |(), (path, object)| DraftFile::unless_equal(&path, baseline.text(&object)?.as_bytes()),
+        |draft: Option<ClosedDraft>| {
+            updates.drafts.extend(draft);
+            Ok(())
+        },
+    )?;
     Ok(updates)
 }

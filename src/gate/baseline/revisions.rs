@@ -10,6 +10,7 @@ use crate::snapshot::store::Source;
 
 pub(crate) struct Revisions {
     pub git: Git,
+    /// The reader of git's files, which every source that is opened here shares.
     files: Arc<Mutex<GitFiles>>,
 }
 
@@ -19,6 +20,7 @@ impl Revisions {
         Ok(Self { files: Arc::new(Mutex::new(git.files()?)), git })
     }
 
+    /// Opens the commit that a revision such as `origin/main` names.
     pub fn at(&self, revision: &str) -> Result<Source> {
         Ok(self.commit(self.git.resolve(revision)?, revision))
     }
@@ -31,6 +33,7 @@ impl Revisions {
         }
     }
 
+    /// Opens the commit with this id. `name` is what messages call it.
     pub fn commit(&self, id: String, name: &str) -> Source {
         Source::Commit { files: Arc::clone(&self.files), id, name: name.to_owned() }
     }

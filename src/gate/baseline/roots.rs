@@ -20,11 +20,15 @@ pub(crate) struct Pictures {
     /// The object of each pinned tile. It is `None` for a tile that the archive lacks.
     pub pins: BTreeMap<Address, Option<ObjectId>>,
     pub svgs: BTreeMap<PictureSpec, ObjectId>,
+    /// The hash of the style that the pictures were painted in.
     pub style: ObjectId,
+    /// The hash of the manifest's list of pictures.
     pub manifest: ObjectId,
+    /// The version of the renderer that painted the pictures.
     pub renderer: u32,
 }
 
+/// The objects that record the map's style, and what that style drew.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct MapRecord {
     pub style: ObjectId,
@@ -47,6 +51,7 @@ pub(crate) struct Roots {
     pub format: StoredFormat,
     /// The hash of the `unfolded` trees. It does not depend on the baseline's mode.
     pub root: RootHash,
+    /// The top node of each zoom's tree, in the baseline's mode.
     pub trees: Trees,
     /// The top nodes of the trees that mode `leaves` would give. With them, `root` can be computed again after only
     /// some zooms were decoded.
@@ -64,6 +69,7 @@ pub(crate) struct Roots {
     pub pictures: Pictures,
 }
 
+/// Why `roots` cannot be parsed.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub(crate) enum Unreadable {
     #[error("the baseline has a newer format than this tilegate can read: it says `{0}`")]
@@ -106,6 +112,7 @@ impl Roots {
             self;
         let mut text = format!("format {}\nscheme {}\n", format.number(), format.scheme());
         text += &format!("mode {}\nroot {root}\n", trees.mode);
+        // `broot` is the hash of the trees as they are stored, with buckets.
         if trees.mode != Mode::Leaves {
             text += &format!("broot {}\n", trees.hash());
         }
@@ -138,6 +145,7 @@ impl Roots {
         let damaged = |cause: &str| Unreadable::Damaged(cause.into());
         let newest = u64::from(StoredFormat::NEWEST.number());
         if let Some(format) = values(&text, "format").filter_map(plain_number::<u64>).find(|format| *format > newest) {
+            // This test comes first, because a newer format need not pass any of the tests below.
             return Err(Unreadable::Newer(format!("format {format}")));
         }
         if text.lines().any(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>")) {
@@ -162,6 +170,7 @@ impl Roots {
         if roots.trees.mode == Mode::Leaves {
             roots.unfolded = roots.trees.clone();
         }
+        // Writing the lines again and comparing them finds any line that is missing, repeated or out of order.
         if roots.body() == lines && format.has_its_parts(&roots) {
             Ok(roots)
         } else {
@@ -180,9 +189,11 @@ impl Roots {
         self.root == self.unfolded.hash() && zooms(&self.trees) == zooms(&self.unfolded)
     }
 
+    /// Reads one line into `self`. Returns `None` if the line is not understood.
     fn read_line(&mut self, line: &str) -> Option<()> {
         let (key, rest) = line.split_once(' ')?;
         match (key, &rest.split(' ').collect::<Vec<&str>>()[..]) {
+            // These lines follow from the others, and `parse` checks them when it writes the lines again.
             ("format" | "scheme" | "broot", _) => {}
             ("mode", _) => self.trees.mode = parse_mode(rest)?,
             ("root", _) => self.root = rest.parse().ok()?,
@@ -201,9 +212,11 @@ impl Roots {
             ("policy", _) => self.policy = rest.parse().ok()?,
             ("pin", [tile, id]) => drop(self.pictures.pins.insert(tile.parse().ok()?, id.parse().ok())),
             ("svg", [tile, id, layers @ ..]) => {
-                let name = |word: &&str| Some(lossy(&percent_decoded(word.strip_prefix("layer=")?)));
-                let layers = layers.iter().map(name).collect::<Option<Vec<String>>>()?;
-                self.pictures.svgs.insert(PictureSpec::new(tile.parse().ok()?, layers), id.parse().ok()?);
+                let mut names = Vec::new();
+                for word in layers {
+                    names.push(lossy(&percent_decoded(word.strip_prefix("layer=")?)));
+                }
+                self.pictures.svgs.insert(PictureSpec::new(tile.parse().ok()?, names), id.parse().ok()?);
             }
             ("style", _) => self.pictures.style = rest.parse().ok()?,
             ("manifest", _) => self.pictures.manifest = rest.parse().ok()?,

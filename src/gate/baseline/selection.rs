@@ -20,6 +20,8 @@ pub(crate) struct DatasetSelection<'a> {
     archive: Option<&'a Path>,
 }
 
+/// Whether two paths or URLs name the same archive. URLs are compared by their names in reports, first as they are
+/// written, and then with their environment variables filled in.
 fn is_same_archive(a: &Path, b: &Path) -> bool {
     if !is_url(a) && !is_url(b) {
         return real_path(a) == real_path(b);
@@ -82,6 +84,7 @@ impl DatasetSelection<'_> {
         if candidates.len() > 1 { Err(self.ambiguous(&candidates)) } else { Ok(candidates.pop()) }
     }
 
+    /// Returns the dataset. It is an error if there is none, or if there are several candidates.
     pub fn required(&self) -> Result<Dataset> {
         self.if_any()?.ok_or_else(|| self.project.no_baseline())
     }
@@ -117,8 +120,10 @@ impl Project {
 
     /// Selects the dataset for `bless`. If the project has none yet, the new dataset is named after the archive.
     pub fn choose_or_name(&self, name: Option<&str>, archive: &Path) -> Result<Dataset> {
-        let selected = self.select(name, Some(archive)).if_any()?;
-        selected.map_or_else(|| self.dataset(&Dataset::name_from(archive)), Ok)
+        match self.select(name, Some(archive)).if_any()? {
+            Some(dataset) => Ok(dataset),
+            None => self.dataset(&Dataset::name_from(archive)),
+        }
     }
 
     /// Selects the dataset for `init`. An archive that matches no dataset starts a new one, unless it belongs to the

@@ -20,12 +20,14 @@ type Objects = BTreeSet<ObjectName>;
 pub(crate) struct Uncommitted {
     /// The objects that HEAD needs and lacks, whether or not they are in the working tree.
     pub of_head: Objects,
+    /// The other objects to keep, grouped by what needs them.
     pub kept: Vec<KeptObjects>,
 }
 
 /// Objects that would be garbage if a stash, a branch, an earlier commit or the index did not need them.
 #[derive(Serialize)]
 pub(crate) struct KeptObjects {
+    /// The name of the stash, branch, commit or index that needs the objects.
     pub needed_by: String,
     pub objects: Objects,
     /// Whether an earlier commit needs them. A branch can still commit them, but an earlier commit cannot change.
@@ -41,13 +43,19 @@ impl Uncommitted {
         }
         let history = DatasetHistory { dataset, revisions: Revisions::new(&dataset.project)? };
         let head = history.revisions.git.head()?.map(|id| Snapshot::new("HEAD", &id));
-        let of_head = head.as_ref().map(|head| history.lacking(head)).transpose()?.unwrap_or_default();
+        let of_head = match &head {
+            Some(head) => history.lacking(head)?,
+            None => Objects::new(),
+        };
         let mut garbage = unreached - &of_head;
         if garbage.is_empty() {
             return Ok(Self { of_head, kept: Vec::new() });
         }
         let git = &history.revisions.git;
-        let in_head = head.as_ref().map(|head| history.stored_in(head)).transpose()?.unwrap_or_default();
+        let in_head = match &head {
+            Some(head) => history.stored_in(head)?,
+            None => Objects::new(),
+        };
         let mut kept = history.take_needed(git.snapshots()?, &mut garbage, &in_head)?;
         // Git already has a copy of every object in HEAD, so the history is read only for the other objects.
         // An ordinary rotation leaves none of those.
@@ -118,18 +126,26 @@ impl DatasetHistory<'_> {
         let in_git = Baseline::open(&source, &dataset.name)?;
         let working = Store::new(dataset.project.source(), &dataset.name);
         let stored = self.stored_in(snapshot)?;
-        let children = |node: &Child| {
+        let reachable = in_git.reachable(|node| {
             let name = node.name();
-            let read = |store: &Store| store.read(&name, |text| node.parse_rollup(text));
-            match (dataset.store().join(name.to_string()).exists(), stored.contains(&name)) {
-                (true, true) => read(&working).or_else(|_| read(&in_git.store)),
-                (true, false) => read(&working),
-                (false, true) => read(&in_git.store),
+            let is_on_disk = dataset.store().join(name.to_string()).exists();
+            // The tree may be split between git and the working tree, so each rollup is read from wherever it is.
+            match (is_on_disk, stored.contains(&name)) {
+                (true, true) => children_in(&working, node).or_else(|_| children_in(&in_git.store, node)),
+                (true, false) => children_in(&working, node),
+                (false, true) => children_in(&in_git.store, node),
                 (false, false) => Ok(Vec::new()),
             }
-        };
-        let lacking = &in_git.reachable(children)? - &stored;
-        let untracked = snapshot.untracked.as_ref().map(|commit| self.objects_in(commit)).transpose()?;
-        Ok(&lacking - &untracked.unwrap_or_default())
+        })?;
+        let lacking = &reachable - &stored;
+        match &snapshot.untracked {
+            // A stash keeps its untracked files in a commit of their own.
+            Some(commit) => Ok(&lacking - &self.objects_in(commit)?),
+            None => Ok(lacking),
+        }
     }
+}
+
+fn children_in(store: &Store, rollup: &Child) -> Result<Vec<Child>> {
+    store.read(&rollup.name(), |text| rollup.parse_rollup(text))
 }

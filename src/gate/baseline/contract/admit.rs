@@ -25,12 +25,30 @@ fn dirty_flags<'a>(value: &'a Value, path: &str) -> Vec<(String, &'a Value)> {
     flags
 }
 
+/// Whether a setting of the provenance block has the wanted value, or is not recorded.
+fn is_absent_or(setting: &Value, wanted: &str) -> bool {
+    setting.is_null() || *setting == wanted
+}
+
 impl Contract {
     /// Refuses a build that must not become a baseline, and returns warnings about one that may.
     pub fn admit(&self, archive: &Archive) -> Result<Vec<String>> {
-        let contract = &self.0;
+        let mut warnings = self.require_clean_sources(archive)?;
+        if self.0["source"] == "elivagar" {
+            self.require_elivagar_settings(archive)?;
+        }
+        if !self.identifies_input() {
+            let advice = "add --input FILE or --set KEY=VALUE to `bless` and `check`, or to dataset.toml";
+            warnings.push(format!("nothing identifies the input, so new data will look like a code change; {advice}"));
+        }
+        Ok(warnings)
+    }
+
+    /// Refuses a build whose generator had uncommitted changes. Returns a warning for each `dirty` flag that is null,
+    /// which means that the generator could not tell.
+    fn require_clean_sources(&self, archive: &Archive) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
-        for (path, flag) in dirty_flags(&contract["build"], "build") {
+        for (path, flag) in dirty_flags(&self.0["build"], "build") {
             if flag == true {
                 let refusal =
                     archive.refusal(format!("{path} is true: no commit can reproduce a build of modified sources"));
@@ -40,25 +58,27 @@ impl Contract {
                 warnings.push(format!("{path} is null: the build may come from modified sources"));
             }
         }
-        if contract["source"] == "elivagar" {
-            let locations = &contract["input"]["features"]["locations_on_ways"];
-            let tile = &contract["config"]["tile"];
-            if locations != true {
-                return Err(archive.refusal(format!(
-                    "input.features.locations_on_ways is {locations}; an elivagar baseline needs it true"
-                )));
-            }
-            let says = |key: &str, wanted: &str| tile[key].is_null() || tile[key] == wanted;
-            if archive.compression()? != Compression::Gzip || !says("compression", "gzip") || !says("format", "mvt") {
-                let found = format!("the tiles are {} and config.tile is {tile}", archive.compression()?);
-                return Err(archive.refusal(format!("{found}; an elivagar baseline needs gzip MVT")));
-            }
-        }
-        let has_facts = |member: &str| self.facts().iter().any(|fact| fact.gated && fact.path.starts_with(member));
-        if !has_facts("input") && !has_facts("set") {
-            let advice = "add --input FILE or --set KEY=VALUE to `bless` and `check`, or to dataset.toml";
-            warnings.push(format!("nothing identifies the input, so new data will look like a code change; {advice}"));
-        }
         Ok(warnings)
+    }
+
+    /// Refuses a build by the generator elivagar, unless its input had locations on ways and its tiles are gzip MVT.
+    fn require_elivagar_settings(&self, archive: &Archive) -> Result<()> {
+        let locations = &self.0["input"]["features"]["locations_on_ways"];
+        if locations != true {
+            let cause = format!("input.features.locations_on_ways is {locations}; an elivagar baseline needs it true");
+            return Err(archive.refusal(cause));
+        }
+        let tile = &self.0["config"]["tile"];
+        let declares_gzip_mvt = is_absent_or(&tile["compression"], "gzip") && is_absent_or(&tile["format"], "mvt");
+        if archive.compression()? != Compression::Gzip || !declares_gzip_mvt {
+            let found = format!("the tiles are {} and config.tile is {tile}", archive.compression()?);
+            return Err(archive.refusal(format!("{found}; an elivagar baseline needs gzip MVT")));
+        }
+        Ok(())
+    }
+
+    /// Whether the contract has a gated field that could show that the input data has changed.
+    fn identifies_input(&self) -> bool {
+        self.facts().iter().any(|fact| fact.gated && (fact.path.starts_with("input") || fact.path.starts_with("set")))
     }
 }

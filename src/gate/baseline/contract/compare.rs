@@ -13,7 +13,9 @@ use crate::base::support::text::shorten;
 use crate::base::tile::Address;
 use crate::read::archive::{Archive, ThinnedZooms};
 
+/// The top-level members of a contract that are compared. Their changes are listed in this order.
 const MEMBERS: [&str; 6] = ["input", "config", "archive", "set", "build", "metadata"];
+// These are the dotted paths of the fields that have rules of their own.
 const INPUT_NAME: &str = "input.name";
 const ATTRIBUTION: &str = "metadata.attribution";
 const BOUNDS: &str = "archive.bounds";
@@ -28,22 +30,39 @@ pub(crate) struct FieldChange {
     pub path: String,
     pub old: serde_json::Value,
     pub new: serde_json::Value,
+    /// Whether this change stops the comparison of the tiles.
     pub gated: bool,
 }
 
 impl FieldChange {
+    /// Whether the field describes the input data, and so is expected to change in a build from new data.
     pub fn is_of_input(&self) -> bool {
         self.path == "input" || self.path.starts_with("input.")
     }
+
+    /// Whether one value took the place of another. That is not so if the field was added or removed, or if it is a
+    /// list that only gained items or only lost some.
+    fn is_replacement(&self) -> bool {
+        match (&self.old, &self.new) {
+            (Value::Null, _) | (_, Value::Null) => false,
+            (Value::Array(old), Value::Array(new)) => {
+                !old.iter().all(|input| new.contains(input)) && !new.iter().all(|input| old.contains(input))
+            }
+            _ => true,
+        }
+    }
 }
 
-/// Whether any change of a field is gated. The bounds and the minimum zoom are gated only if they hide a tile, and
-/// [`Contract::changes_for`] decides that from the tiles.
+/// Whether every change of the field at `path` is gated. The bounds and the minimum zoom are gated only if they hide a
+/// tile, and [`Contract::changes_for`] decides that from the tiles.
 fn is_always_gated(path: &str) -> bool {
     let member = path.split('.').next().unwrap_or_default();
     !["build", "metadata"].contains(&member) && ![INPUT_NAME, BOUNDS, MIN_ZOOM].contains(&path)
 }
 
+/// Adds each difference between two JSON values to `out`. `gated` is false if a field that contains them is not gated.
+///
+/// Null counts as an empty object. Lists of different lengths are one difference, and are not compared item by item.
 fn add_differences(path: &str, old: &Value, new: &Value, gated: bool, out: &mut Vec<FieldChange>) {
     let gated = gated && is_always_gated(path);
     match (old, new) {
@@ -82,7 +101,8 @@ pub(crate) struct ContractChanges {
     pub fields: Vec<FieldChange>,
     /// A tile of the archive that clients asked for under the recorded contract, and no longer would.
     pub hidden_tile: Option<Address>,
-    /// The zooms that either build has thinned.
+    /// The zooms that the generator has thinned. [`Contract::changes_for`] sets those of the old build, and
+    /// `Baseline::contract_changes` adds those of the new one.
     pub thinned: ThinnedZooms,
 }
 
@@ -94,14 +114,7 @@ impl ContractChanges {
     /// Whether the build read different data. Adding inputs to the list, or only removing some, does not count, because
     /// the data that both builds name is then the same.
     pub fn replaces_an_input(&self) -> bool {
-        let is_replaced = |field: &FieldChange| match (&field.old, &field.new) {
-            (Value::Null, _) | (_, Value::Null) => false,
-            (Value::Array(old), Value::Array(new)) => {
-                !old.iter().all(|input| new.contains(input)) && !new.iter().all(|input| old.contains(input))
-            }
-            _ => true,
-        };
-        self.fields.iter().any(|field| field.gated && field.is_of_input() && is_replaced(field))
+        self.fields.iter().any(|field| field.gated && field.is_of_input() && field.is_replacement())
     }
 
     /// The recorded attribution, if the build has none that a reader would see.
@@ -139,6 +152,7 @@ impl ContractChanges {
         [attribution, layers, served].into_iter().flatten()
     }
 
+    /// Describes the changes under `path` that are not gated. It shows the first one, and counts the others.
     fn warning(&self, path: &str, what: &str) -> Option<String> {
         let mut fields = self.fields.iter().filter(|field| field.path.starts_with(path) && !field.gated);
         let first = shorten(&fields.next()?.to_string(), MAX_WARNING_LENGTH);
@@ -198,6 +212,8 @@ impl Contract {
         if !changes.gated().is_empty() || !changes.warnings().is_empty() {
             return Ok(false);
         }
+        // If the new contract makes clients ask for more tiles, it must be recorded. Otherwise a later build could hide
+        // those tiles again, and pass.
         let revealed_tile = RequestedTiles::of(new).tile_hidden_by(&RequestedTiles::of(self), archive)?;
         Ok(revealed_tile.is_none())
     }

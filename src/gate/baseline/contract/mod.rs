@@ -44,9 +44,10 @@ pub(crate) struct Declared {
 impl Declared {
     pub const NOTHING: &'static Self = &Self { inputs: Vec::new(), settings: Vec::new() };
 
+    /// Returns the size and the hash of each input file. They are sorted and have no names, so renaming or reordering
+    /// the files does not change the contract.
     fn files(&self) -> Result<Vec<Value>> {
-        let identify = |path: &PathBuf| Hash::of_file(path).at(path);
-        let files: Vec<(u64, Hash)> = self.inputs.iter().map(identify).try_collect()?;
+        let files: Vec<(u64, Hash)> = self.inputs.iter().map(|path| Hash::of_file(path).at(path)).try_collect()?;
         Ok(files.into_iter().sorted().map(|(bytes, hash)| json!({"bytes": bytes, "xxh3_128": hash})).collect())
     }
 
@@ -64,18 +65,31 @@ impl Declared {
     }
 }
 
+/// A contract, as the JSON object that `contract.json` shows.
+///
+/// The members `input`, `config`, `archive` and `set` are gated, apart from a few fields. `build` describes the
+/// generator, and `metadata` has what clients show. Those two are for information only.
 #[derive(Clone, Debug)]
 pub(crate) struct Contract(pub(super) Value);
 
-/// The metadata's provenance block, and its key.
+/// Whether a value of the metadata has any of the members of a provenance block.
+fn is_block(value: &Value) -> bool {
+    ["schema", "input", "config", "build"].iter().any(|member| value.get(member).is_some())
+}
+
+/// Returns the key and the value of the metadata's provenance block, in which a generator records how it built the
+/// archive. A block with an unknown schema is refused.
 fn block<'a>(archive: &Archive, metadata: &'a Metadata) -> Result<Option<(&'static str, &'a Value)>> {
-    let is_block =
-        |value: &&Value| ["schema", "input", "config", "build"].iter().any(|member| value.get(member).is_some());
-    match PROVENANCE_KEYS.into_iter().find_map(|key| Some((key, metadata.0.get(key).filter(is_block)?))) {
-        Some((key, block)) if block["schema"].as_f64() != Some(1.0) => Err(archive
-            .refusal(format!("the metadata's `{key}` block has schema {}; only schema 1 is known", block["schema"]))),
-        found => Ok(found),
+    for key in PROVENANCE_KEYS {
+        let Some(block) = metadata.0.get(key).filter(|value| is_block(value)) else { continue };
+        let schema = &block["schema"];
+        if schema.as_f64() != Some(1.0) {
+            let cause = format!("the metadata's `{key}` block has schema {schema}; only schema 1 is known");
+            return Err(archive.refusal(cause));
+        }
+        return Ok(Some((key, block)));
     }
+    Ok(None)
 }
 
 /// Whether a value is the placeholder that Planetiler writes when its input has no replication state. Such a value does
@@ -85,13 +99,18 @@ pub(super) fn is_placeholder(key: &str, text: &str) -> bool {
         || key.ends_with(REPLICATION_TIME) && text.starts_with("1970-01-01")
 }
 
+/// Returns the replication state of each OpenStreetMap source of a Planetiler build. It identifies the input data.
 fn planetiler_input(metadata: &Metadata) -> Map<String, Value> {
-    let is_replication = |key: &&String| {
-        key.starts_with("planetiler:") && (key.ends_with(REPLICATION_SEQUENCE) || key.ends_with(REPLICATION_TIME))
-    };
-    let field =
-        |key: &String| Some((key.clone(), metadata.text(key).filter(|text| !is_placeholder(key, text))?.into()));
-    metadata.0.keys().filter(is_replication).filter_map(field).collect()
+    let mut input = Map::new();
+    for key in metadata.0.keys().filter(|key| key.starts_with("planetiler:")) {
+        if (key.ends_with(REPLICATION_SEQUENCE) || key.ends_with(REPLICATION_TIME))
+            && let Some(text) = metadata.text(key)
+            && !is_placeholder(key, &text)
+        {
+            input.insert(key.clone(), text.into());
+        }
+    }
+    input
 }
 
 /// Returns the members of a contract that say how the archive was built. They come from the metadata's provenance block
@@ -100,8 +119,12 @@ fn provenance(archive: &Archive, metadata: &Metadata) -> Result<Value> {
     if let Some((key, block)) = block(archive, metadata)? {
         return Ok(json!({"source": key, "input": block["input"], "config": block["config"], "build": block["build"]}));
     }
-    let field = |key: &str| Some((key.to_owned(), metadata.text(key)?.into()));
-    let mut build: Map<String, Value> = DIAGNOSTIC.into_iter().filter_map(field).collect();
+    let mut build = Map::new();
+    for key in DIAGNOSTIC {
+        if let Some(text) = metadata.text(key) {
+            build.insert(key.to_owned(), text.into());
+        }
+    }
     build.insert("container".into(), archive.container_name().into());
     build.insert("compression".into(), archive.compression()?.to_string().into());
     Ok(json!({"source": "derived", "input": planetiler_input(metadata), "config": {}, "build": build}))
@@ -119,6 +142,7 @@ fn described(metadata: &Metadata) -> Value {
 }
 
 impl Contract {
+    /// Makes the contract of an archive. It reads every declared input file, to hash it.
     pub fn of(archive: &Archive, declared: &Declared) -> Result<Self> {
         let metadata = archive.metadata()?;
         let mut contract = provenance(archive, &metadata)?;
@@ -138,6 +162,7 @@ impl Contract {
         contract["set"] = declared.settings()?.into();
         if !declared.inputs.is_empty() {
             let input = &mut contract["input"];
+            // The declared files are added as a member, so an `input` of any other type is first wrapped in an object.
             if !input.is_object() {
                 *input = json!({"described": input.take()});
             }

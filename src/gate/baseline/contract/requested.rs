@@ -13,6 +13,7 @@ use crate::snapshot::store::TreeSide;
 
 /// Something that knows where a build has tiles.
 pub(crate) trait TileRuns {
+    /// Visits each run of consecutive tile ids that the build has at zoom `z`.
     fn each_run(&self, z: u8, visit: impl FnMut(Ids)) -> Result<()>;
 
     /// Whether a tile is known to have content only in its buffer, where it repeats its neighbours.
@@ -41,6 +42,7 @@ impl TileRuns for TreeSide<'_> {
     }
 }
 
+/// The zooms and the area in which a client asks for tiles, according to a contract.
 pub(super) struct RequestedTiles {
     pub min_zoom: u8,
     pub max_zoom: u8,
@@ -66,7 +68,7 @@ impl TileRectangle {
         Self { columns: span(x), rows: span(y) }
     }
 
-    fn and(&self, other: &Self) -> Self {
+    fn intersection(&self, other: &Self) -> Self {
         Self { columns: overlap(&self.columns, &other.columns), rows: overlap(&self.rows, &other.rows) }
     }
 
@@ -74,13 +76,13 @@ impl TileRectangle {
         length(&self.columns) * length(&self.rows)
     }
 
-    /// Whether a tile is inside this window, or next to it.
+    /// Whether a tile is inside this rectangle, or next to it.
     fn touches(&self, tile: Address) -> bool {
-        Cell::of_tile(tile).around().any(|cell| Self::of_cell(cell).and(self).tiles() > 0)
+        Cell::of_tile(tile).around().any(|cell| Self::of_cell(cell).intersection(self).tiles() > 0)
     }
 
     fn has_a_tile_outside(&self, other: &Self) -> bool {
-        self.tiles() > self.and(other).tiles()
+        self.tiles() > self.intersection(other).tiles()
     }
 }
 
@@ -97,7 +99,7 @@ impl RequestedTiles {
 
     /// Returns the tiles that MapLibre asks for at zoom `z`. It rounds the left and top edges down, and the other two
     /// up. Bounds do not wrap at the antimeridian, so the smaller longitude is the western one.
-    fn window(&self, z: u8) -> TileRectangle {
+    fn rectangle_at(&self, z: u8) -> TileRectangle {
         let whole = TileRectangle::of_cell(Cell::whole(z));
         if !(self.min_zoom..=self.max_zoom).contains(&z) {
             return TileRectangle { rows: 0..0, ..whole };
@@ -116,27 +118,42 @@ impl RequestedTiles {
     /// A generator that takes its bounds from the data also writes tiles just beyond them, which have content only in
     /// their buffers. Excluding those tiles hides nothing, so they are skipped.
     pub fn tile_hidden_by(&self, narrower: &Self, tiles: &impl TileRuns) -> Result<Option<Address>> {
-        let mut hidden = None;
         for z in 0..=MAX_ZOOM {
-            let before = self.window(z);
-            let after = narrower.window(z);
-            if hidden.is_none() && before.has_a_tile_outside(&after) {
-                let has_hidden_tile =
-                    |cell: &Cell| TileRectangle::of_cell(*cell).and(&before).has_a_tile_outside(&after);
-                tiles.each_run(z, |mut ids| {
-                    while hidden.is_none()
-                        && let Some(tile) = first_tile(ids.clone(), has_hidden_tile)
-                    {
-                        ids.start = tile.id() + 1;
-                        if !(after.touches(tile) && tiles.has_only_a_buffer(tile)) {
-                            hidden = Some(tile);
-                        }
-                    }
-                })?;
+            let before = self.rectangle_at(z);
+            let after = narrower.rectangle_at(z);
+            if !before.has_a_tile_outside(&after) {
+                continue;
+            }
+            let mut hidden = None;
+            tiles.each_run(z, |ids| {
+                if hidden.is_none() {
+                    hidden = first_hidden_tile(ids, &before, &after, tiles);
+                }
+            })?;
+            if hidden.is_some() {
+                return Ok(hidden);
             }
         }
-        Ok(hidden)
+        Ok(None)
     }
+}
+
+/// Returns the first tile of a run that is inside `before` and outside `after`. It skips a tile next to `after` that
+/// has content only in its buffer.
+fn first_hidden_tile(
+    mut ids: Ids,
+    before: &TileRectangle,
+    after: &TileRectangle,
+    tiles: &impl TileRuns,
+) -> Option<Address> {
+    let has_hidden_tile = |cell: &Cell| TileRectangle::of_cell(*cell).intersection(before).has_a_tile_outside(after);
+    while let Some(tile) = first_tile(ids.clone(), has_hidden_tile) {
+        if !(after.touches(tile) && tiles.has_only_a_buffer(tile)) {
+            return Some(tile);
+        }
+        ids.start = tile.id() + 1;
+    }
+    None
 }
 
 /// Returns the first tile of a run that passes `test`. The test must be true for a cell if it is true for any of the

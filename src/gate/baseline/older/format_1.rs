@@ -18,6 +18,7 @@ use crate::snapshot::store::{DigestBuilder, LeafRow, Mode, PendingObjects, TreeD
 
 pub(super) const SCHEME: &str = "xxh3-128-canonical-1";
 
+/// Parses the object with each layer's totals. A line is `ZOOM TILES FEATURES VERTICES FINGERPRINT name=LAYER`.
 pub(crate) fn parse_totals(text: &str) -> Option<Totals> {
     let mut totals = Totals::default();
     for line in text.strip_prefix("census\n")?.lines() {
@@ -58,10 +59,14 @@ pub(super) fn recorded_part(contract: &Contract) -> Contract {
 /// same as today's, and only the way to combine them differs.
 struct OlderHasher<'a> {
     policy: &'a Policy,
+    /// The hashes of the current layer's keys and values, in the order of the layer's tables.
     keys: Vec<Hash>,
     values: Vec<Hash>,
+    /// Whether the policy says that the order of features matters in the current layer.
     is_ordered: bool,
+    /// The hashes of the current layer's features so far.
     features: Vec<Hash>,
+    /// The hashes of the finished layers' names. If a name is repeated, the order of the layers matters.
     layer_names: Vec<Hash>,
     layers: Vec<Hash>,
 }

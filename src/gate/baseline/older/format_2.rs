@@ -5,6 +5,7 @@
 use super::format_3::todays_record;
 use crate::snapshot::census::{Figures, KeyCensus, Regions, TableRow, ZoomCensus};
 
+/// The figures of today's census that format 2 lacks.
 const UNRECORDED: &[Figures] = &[
     Figures::Amounts,
     Figures::Marks,

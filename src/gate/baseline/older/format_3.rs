@@ -6,6 +6,7 @@ use crate::gate::baseline::Contract;
 use crate::snapshot::census::{Amounts, Drawn, DrawnTally, Figures, ZoomCensus};
 use crate::snapshot::map_style::MapStyle;
 
+/// The figures of today's census that format 3 lacks.
 const UNRECORDED: &[Figures] =
     &[Figures::AllNames, Figures::Sketches, Figures::Classes, Figures::Headings, Figures::Visible];
 
@@ -36,16 +37,20 @@ fn label_records(sample: &str, layer: &str) -> Vec<String> {
     let mut records = Vec::new();
     for record in sample.lines() {
         let mut words: Vec<&str> = record.split(' ').collect();
-        // A `label` record shortens a long layer name, and ends it with an ellipsis.
-        let is_own =
-            |word: &str| word == layer || word.strip_suffix("%E2%80%A6").is_some_and(|it| layer.starts_with(it));
-        if words.len() <= LAYER_OF_LABEL || is_own(words.remove(LAYER_OF_LABEL)) {
+        // A record that is too short to name a layer belongs to the whole sample, so every layer gets it.
+        if words.len() <= LAYER_OF_LABEL || names_layer(words.remove(LAYER_OF_LABEL), layer) {
             records.push(words.join(" "));
         }
     }
     records
 }
 
+/// Whether a word of a `label` record names `layer`. The record shortens a long name, and ends it with an ellipsis.
+fn names_layer(word: &str, layer: &str) -> bool {
+    word == layer || word.strip_suffix("%E2%80%A6").is_some_and(|start| layer.starts_with(start))
+}
+
+/// Parses a census by rewriting its records in today's form, with each layer's labels after that layer's record.
 pub(super) fn parse_census(text: &str) -> Option<ZoomCensus> {
     let text = text.strip_prefix("census 3\n")?;
     let (layers, labels) = text.split_at(text.find("\nlabels ")? + 1);
@@ -60,7 +65,7 @@ pub(super) fn parse_census(text: &str) -> Option<ZoomCensus> {
     Some(ZoomCensus { unrecorded: UNRECORDED, ..zoom })
 }
 
-/// Format 3 does not record which zooms are thinned.
+/// Returns the part of a contract that formats 2 and 3 record. They do not record which zooms are thinned.
 pub(super) fn recorded_part(contract: &Contract) -> Contract {
     let mut json = contract.0.clone();
     if let Some(metadata) = json.get_mut("metadata").and_then(Value::as_object_mut) {

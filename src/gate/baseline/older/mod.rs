@@ -155,6 +155,8 @@ impl StoredFormat {
         self.flaw().map(|flaw| format!("{side} is {flaw}"))
     }
 
+    /// Describes what an older format cannot do, in words that follow "the baseline is". It is `None` for today's
+    /// format.
     fn flaw(self) -> Option<&'static str> {
         match self {
             Self::One { .. } => Some("of format 1, whose hash can miss a change"),
