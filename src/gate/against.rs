@@ -19,6 +19,7 @@ pub(super) struct ScannedTrees {
 }
 
 impl ScannedTrees {
+    /// Hashes the tiles in `scan.within`. The objects of the trees stay pending, and are never stored.
     fn of(scan: Scan<'_>, mode: Mode) -> Result<Self> {
         let mut pending = PendingObjects::new();
         let mut builder = Builder::new(mode, |name, text: &[u8]| pending.insert(name, text));
@@ -26,6 +27,7 @@ impl ScannedTrees {
         Ok(Self { trees: builder.finish()?, pending })
     }
 
+    /// Returns these trees as one side of a comparison. A node that is not pending is read from the baseline's store.
     fn side<'a>(&'a self, baseline: &'a Baseline) -> TreeSide<'a> {
         TreeSide { trees: &self.trees, store: &baseline.store, pending: &self.pending }
     }
@@ -55,8 +57,12 @@ pub(super) fn changes(baseline: &Baseline, scan: Scan<'_>, visit: impl FnMut(Til
 pub(super) fn proven(baseline: &Baseline, scan: Scan<'_>) -> Result<ScannedTrees> {
     let scanned = ScannedTrees::of(scan, Mode::Leaves)?;
     let Some(change) = scanned.first_change_from(baseline, scan.within)? else { return Ok(scanned) };
+    // A change may start before the part that was scanned. The message names a tile inside that part.
     let tile = Address::from_id(change.ids.start.max(scan.within[0].start));
-    let place = change.bucket.map_or(format!("tile {tile}"), |cell| format!("bucket {} {}", cell.z, cell.ancestor()));
+    let place = match change.bucket {
+        Some(cell) => format!("bucket {} {}", cell.z, cell.ancestor()),
+        None => format!("tile {tile}"),
+    };
     let refusal = scan.archive.refusal(format!("it does not match the baseline in {place}"));
     Err(refusal.hint("give the archive that was blessed"))
 }
@@ -64,6 +70,7 @@ pub(super) fn proven(baseline: &Baseline, scan: Scan<'_>) -> Result<ScannedTrees
 /// The tiles that differ. They are listed one by one, even inside buckets.
 pub(super) struct DifferingTiles {
     pub changes: Changes,
+    /// The sorted ids of all the tiles that differ. Unlike the list in `changes`, this one has no limit.
     pub runs: Vec<Ids>,
 }
 

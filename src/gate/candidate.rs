@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use crate::base::support::error::{ErrorKind, Result};
+use crate::base::support::error::{Error, ErrorKind, Result};
 use crate::base::support::text::grouped;
 use crate::base::tile::{Address, Ids, zoom_ids};
 use crate::examine::render::Style;
@@ -18,7 +18,7 @@ use crate::snapshot::census::{self, Census, Drawn, Extras, FreshCensus, PaintPla
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::scan::{Scan, receipts};
 use crate::snapshot::store::{
-    DigestBuilder, Mode, NodeKind, ObjectId, ObjectKind, ObjectName, PendingObjects, Store, TreeSide, Trees,
+    DigestBuilder, Mode, NodeKind, ObjectId, ObjectKind, ObjectName, PendingObjects, Store, TreeDigest, TreeSide, Trees,
 };
 
 /// This many leaves are about 100 MB of text. A larger baseline goes into git only if the user asks for mode `leaves`.
@@ -45,10 +45,12 @@ pub(super) fn require_tiles(baseline: &Baseline, archive: &Archive) -> Result<()
     Ok(())
 }
 
+/// Adds an object for each zoom's census to `pending`, and returns their ids.
 fn add_census(census: &Census, pending: &mut PendingObjects) -> Result<BTreeMap<u8, ObjectId>> {
     census.0.iter().map(|(&z, zoom)| Ok((z, pending.add(ObjectKind::ZoomCensus(z), &zoom.to_text())?))).collect()
 }
 
+/// Adds the objects that record a style and what it drew to `pending`.
 fn add_map(style: &MapStyle, drawn: &Drawn, pending: &mut PendingObjects) -> Result<MapRecord> {
     let objects =
         drawn.to_texts().into_iter().map(|(z, text)| pending.add(ObjectKind::Drawn(z), &text).map(|id| (z, id)));
@@ -57,6 +59,46 @@ fn add_map(style: &MapStyle, drawn: &Drawn, pending: &mut PendingObjects) -> Res
         style: pending.add(ObjectKind::MapStyle, &style.to_record())?,
         deepest: drawn.deepest,
     })
+}
+
+fn too_many_leaves(archive: &Archive) -> Error {
+    let limit = grouped(MAX_LEAVES_UNASKED);
+    let cause = format!("with one hash for each tile, the baseline needs over {limit} files, too many for git");
+    let advice = "use --mode buckets, which stores one hash for each group of tiles and still covers every \
+                  tile; or force it with --mode leaves";
+    archive.refusal(cause).hint(advice)
+}
+
+/// Hashes every tile and takes the census, in one pass. The nodes of the trees are added to `pending`.
+fn scan_tiles(
+    scan: Scan<'_>,
+    mode: Option<Mode>,
+    extras: Extras<'_>,
+    pending: &mut PendingObjects,
+) -> Result<(TreeDigest, FreshCensus)> {
+    let mut leaves = 0;
+    let mut builder = DigestBuilder::new(mode.unwrap_or(Mode::Leaves), |name: ObjectName, text: &[u8]| {
+        leaves += u64::from(matches!(name.label, ObjectKind::Node(NodeKind::Leaf, _)));
+        if mode.is_none() && leaves > MAX_LEAVES_UNASKED {
+            return Err(too_many_leaves(scan.archive));
+        }
+        pending.insert(name, text)
+    });
+    let fresh = census::take(scan, extras, |row| builder.push(row))?;
+    Ok((builder.finish()?, fresh))
+}
+
+/// Reads the tiles of the manifest from the archive, and paints their pictures.
+fn paint_manifest(
+    manifest: &Manifest,
+    style: &PictureStyle,
+    scan: Scan<'_>,
+    pending: &mut PendingObjects,
+) -> Result<RenderedPictures> {
+    let pinned = manifest.0.iter().map(|spec| spec.tile).collect_vec();
+    let deepest = deepest_zoom(scan.archive)?;
+    let mut pins = PinReader::new(scan.archive, deepest, scan.policy, style, &pinned)?;
+    pictures::paint(manifest, style, pending, |tile| pins.text(tile))
 }
 
 /// Builds a candidate for `bless`, from the whole archive and the dataset's files.
@@ -71,32 +113,15 @@ pub(super) fn from_scratch(
     extras: Extras<'_>,
     map_style: Option<&MapStyle>,
 ) -> Result<Candidate> {
+    // These two files are read first, so that a mistake in them is reported before the long scan.
     let style = dataset.picture_style()?;
     let manifest = Manifest::read(&dataset.file("manifest.toml"))?;
     let mut pending = PendingObjects::new();
-    let mut leaves = 0;
-    let keep = |name: ObjectName, text: &[u8]| {
-        leaves += u64::from(matches!(name.label, ObjectKind::Node(NodeKind::Leaf, _)));
-        if mode.is_none() && leaves > MAX_LEAVES_UNASKED {
-            let limit = grouped(MAX_LEAVES_UNASKED);
-            let cause = format!("with one hash for each tile, the baseline needs over {limit} files, too many for git");
-            let advice = "use --mode buckets, which stores one hash for each group of tiles and still covers every \
-                          tile; or force it with --mode leaves";
-            return Err(scan.archive.refusal(cause).hint(advice));
-        }
-        pending.insert(name, text)
-    };
-    let mut builder = DigestBuilder::new(mode.unwrap_or(Mode::Leaves), keep);
-    let fresh = census::take(scan, extras, |row| builder.push(row))?;
-    let digest = builder.finish()?;
+    let (digest, fresh) = scan_tiles(scan, mode, extras, &mut pending)?;
     let store = Store::new(dataset.project.source(), &dataset.name);
     let leaves = TreeSide { trees: &digest.trees, store: &store, pending: &pending }.leaves()?;
     let receipts = receipts::take(scan.archive, &receipts::spans(&leaves), scan.pool)?;
-    let pinned = manifest.0.iter().map(|spec| spec.tile).collect_vec();
-    let deepest = deepest_zoom(scan.archive)?;
-    let mut pins = PinReader::new(scan.archive, deepest, scan.policy, &style, &pinned)?;
-    let RenderedPictures { pictures, warnings } =
-        pictures::paint(&manifest, &style, &mut pending, |tile| pins.text(tile))?;
+    let RenderedPictures { pictures, warnings } = paint_manifest(&manifest, &style, scan, &mut pending)?;
     let map = match (map_style, fresh.drawn.first()) {
         (Some(style), Some(drawn)) => Some(add_map(style, drawn, &mut pending)?),
         _ => None,
@@ -129,6 +154,8 @@ fn spliced(recorded: &Trees, scanned: Trees, zooms: &BTreeSet<u8>) -> Trees {
 ///
 /// The candidate pins the same tiles as the baseline. It also keeps the baseline's receipts, regions and record of the
 /// map, since it is only compared and never stored.
+///
+/// `stored` names the objects of `old`. A node that is among them is not kept as a pending object.
 pub(super) fn from_zooms(
     dataset: &Dataset,
     old: &Baseline,
@@ -142,9 +169,9 @@ pub(super) fn from_zooms(
         return Ok(Candidate::without_census(new));
     }
     let within: Vec<Ids> = zooms.iter().copied().map(zoom_ids).collect();
-    let keep =
-        |name: ObjectName, text: &[u8]| if stored.contains(&name) { Ok(()) } else { new.pending.insert(name, text) };
-    let mut builder = DigestBuilder::new(old.roots.trees.mode, keep);
+    let mut builder = DigestBuilder::new(old.roots.trees.mode, |name: ObjectName, text: &[u8]| {
+        if stored.contains(&name) { Ok(()) } else { new.pending.insert(name, text) }
+    });
     let extras = Extras { styles, ..Extras::default() };
     let fresh = census::take(Scan { within: &within, ..scan }, extras, |row| builder.push(row))?;
     let digest = builder.finish()?;
@@ -156,8 +183,7 @@ pub(super) fn from_zooms(
     new.roots.census.extend(add_census(&fresh.census, &mut new.pending)?);
     if let Some(mut sizes) = old.sizes()? {
         // A zoom with the same content keeps its old sizes, because the receipts decide whether it was decoded at all.
-        let differs = |z: u8| old.roots.trees.top(z) != new.roots.trees.top(z);
-        sizes.replace_zooms(differs, Sizes::of(&fresh.census));
+        sizes.replace_zooms(|z| old.roots.trees.top(z) != new.roots.trees.top(z), Sizes::of(&fresh.census));
         new.roots.sizes = Some(new.pending.add(ObjectKind::Sizes, &sizes.to_text())?);
     }
     let warnings = repaint_changed_pins(dataset, old, &mut new, scan, zooms)?;
@@ -195,6 +221,7 @@ fn repaint_changed_pins(
         if text.as_ref().map(ObjectId::of) == pins[&tile] {
             continue;
         }
+        // The picture of the whole tile sorts before the tile's other pictures, so the range starts there.
         let whole_tile = PictureSpec::new(tile, Vec::new());
         let recorded = svgs.range(&whole_tile..).map(|(spec, _)| spec).take_while(|spec| spec.tile == tile);
         let mut manifest = Manifest(recorded.cloned().collect());

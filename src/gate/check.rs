@@ -12,7 +12,9 @@ use std::path::PathBuf;
 use super::candidate::Candidate;
 use super::map::Styles;
 use super::rescan::{Rescanned, rescan};
-use super::{Comparison, ComparisonDetail, Intent, OutdatedFile, Terms, against, candidate, contract, stale};
+use super::{
+    Comparison, ComparisonContext, ComparisonDetail, Intent, OutdatedFile, against, candidate, contract, stale,
+};
 use crate::base::support::disk::{Access, real_path};
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
@@ -30,16 +32,21 @@ use crate::snapshot::store::ObjectName;
 /// The shortcuts that let a check decode fewer tiles. No shortcut can change a verdict.
 #[derive(Clone, Debug)]
 pub(crate) enum Shortcuts {
+    /// Every tile is decoded.
     None,
+    /// The tiles of a leaf are not decoded if their stored bytes still give the leaf's receipt.
     Receipts,
+    /// Receipts are used, and the hashes of decoded tiles are also cached in a folder for later runs.
     ReceiptsAndCache { folder: PathBuf },
 }
 
 /// The archive to check, and the one that was blessed if the user has it.
 pub(crate) type ArchivePaths = (PathBuf, Option<PathBuf>);
 
+/// The arguments of one run of `check`.
 pub(crate) struct Check<'a> {
     pub dataset: &'a Dataset,
+    /// The flags `--input` and `--set`. They override the dataset's settings.
     pub declared: &'a Declared,
     pub shortcuts: Shortcuts,
     pub detail: ComparisonDetail,
@@ -100,12 +107,16 @@ pub(crate) struct CheckResult {
     /// The roots of the baseline that the archive was compared with.
     pub roots: Roots,
     policy: Policy,
+    /// The number of tiles in the archive, or in the area if the check was narrowed.
     pub tiles: u64,
     pub comparison: Comparison,
+    /// The changed features. They are found only if the user gave the old archive, and some tiles differ.
     pub features: Option<FeatureChanges>,
+    /// The files next to `roots` that are out of date.
     pub stale: Vec<OutdatedFile>,
     /// Where the archive has tiles, if pictures were asked for.
     pub coverage: TileGrids,
+    /// The number of leaves that had no matching receipt.
     pub leaves_decoded: u64,
     pub cache_hits: u64,
     pub warnings: Vec<String>,
@@ -145,9 +156,10 @@ impl<'a> Check<'a> {
         let _lock = self.dataset.lock(Access::Read, self.pool)?;
         let open = self.open(paths)?;
         let rescanned = self.rescan(&open)?;
-        self.judge(open, rescanned)
+        self.finish(open, rescanned)
     }
 
+    /// Does everything that can refuse the run before a tile is read. The caller must hold the dataset's lock.
     pub(super) fn open(&self, paths: impl FnOnce() -> Result<ArchivePaths>) -> Result<OpenCheck> {
         let (old, stored) = Baseline::open_verified(self.dataset, self.pool)?;
         old.require_reliable_hash(&self.dataset.name)?;
@@ -203,12 +215,13 @@ impl<'a> Check<'a> {
     }
 
     /// Gives the verdict, once the zooms that differ are known.
-    pub(super) fn judge(&self, open: OpenCheck, rescanned: Rescanned) -> Result<CheckResult> {
+    pub(super) fn finish(&self, open: OpenCheck, rescanned: Rescanned) -> Result<CheckResult> {
         let rebuilt = self.rebuild(&open, rescanned.differing_zooms)?;
         let checked = self.conclude(open, rebuilt)?;
         Ok(CheckResult { leaves_decoded: rescanned.leaves_decoded, cache_hits: rescanned.cache_hits, ..checked })
     }
 
+    /// Makes the candidate by scanning `zooms` again. If the record of the style is out of date, it scans every zoom.
     fn rebuild(&self, open: &OpenCheck, mut zooms: BTreeSet<u8>) -> Result<Rebuilt<'a>> {
         let styles = if zooms.is_empty() && Styles::can_be_skipped(self.intent, &open.old, &open.archive) {
             Styles::default()
@@ -224,13 +237,15 @@ impl<'a> Check<'a> {
         Ok(Rebuilt { candidate, styles, zooms })
     }
 
+    /// Compares the candidate with the baseline. The result's `leaves_decoded` and `cache_hits` are left at zero.
     pub(super) fn conclude(&self, mut open: OpenCheck, rebuilt: Rebuilt<'_>) -> Result<CheckResult> {
         let Rebuilt { candidate, styles, zooms } = rebuilt;
         let new = &candidate.baseline;
         let baselines = Sides { old: &open.old, new };
         let style = styles.evaluated(&candidate.fresh.drawn, |z| !zooms.contains(&z));
-        let terms = Terms { dataset: self.dataset, intent: self.intent, style: style.as_ref(), pool: self.pool };
-        let mut comparison = Comparison::between(baselines, self.detail, terms)?;
+        let context =
+            ComparisonContext { dataset: self.dataset, intent: self.intent, style: style.as_ref(), pool: self.pool };
+        let mut comparison = Comparison::between(baselines, self.detail, context)?;
         // The candidate still has the old contract and receipts, so these two parts come from the archive.
         comparison.contract = open.contract_changes.fields.clone();
         if let Some(growth) = &mut comparison.growth {
@@ -316,7 +331,8 @@ pub(super) fn unmatched_policy_names(baseline: &Baseline, policy: &Policy) -> Re
     if names.is_empty() {
         return Ok(Vec::new());
     }
-    let census = baseline.census(|_| true)?;
+    let census = baseline.full_census()?;
+    // A name that the census does not list may still be in the tiles, unless the census lists every name.
     if !baseline.roots.has_census() || !census.names_everything() {
         return Ok(Vec::new());
     }

@@ -44,8 +44,7 @@ pub(super) fn require_match(
              cannot be compared"
         )),
     };
-    let was_declared = |field: &FieldChange| field.path.starts_with("set.") || field.path == "input.given";
-    if gated.iter().any(|field| field.new.is_null() && was_declared(field)) {
+    if gated.iter().any(is_missing_declaration) {
         refusal = refusal.hint("give the --input and --set flags that `bless` was given, or put them in dataset.toml");
     } else if gated.iter().any(|field| ["archive.area.bbox", "archive.area.zoom"].contains(&&*field.path)) {
         refusal =
@@ -54,6 +53,11 @@ pub(super) fn require_match(
         refusal = refusal.advise("for a build from new data, run", Remedy::Drift);
     }
     Err(with_warnings_and_advice(refusal.with_fields(gated), archive, name))
+}
+
+/// Whether the baseline has a field from `--input` or `--set` that this run was not given.
+fn is_missing_declaration(field: &FieldChange) -> bool {
+    field.new.is_null() && (field.path.starts_with("set.") || field.path == "input.given")
 }
 
 /// Adds the archive's warnings to a refusal, and then the advice to rotate.

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use itertools::Itertools;
 use serde_json::json;
 
 use super::map::{NO_RECORD_WARNING, Records, style_warnings};
 use super::trailers::{self, Trailers};
-use super::{Comparison, ComparisonDetail, Impact, Incomparable, Intent, Terms, contract, steps};
+use super::{Comparison, ComparisonContext, ComparisonDetail, Impact, Incomparable, Intent, contract, steps};
 use crate::base::support::disk::{Access, Lock};
 use crate::base::support::error::{At, Error, Result};
 use crate::base::support::pool::Pool;
@@ -18,6 +17,7 @@ use crate::base::support::verdict::Verdict;
 use crate::base::tile::{TileFilter, TileGrids};
 use crate::compare::drift::DriftRule;
 use crate::compare::explain::shown_names;
+use crate::compare::facts::EvaluatedStyle;
 use crate::compare::known::Allowed;
 use crate::gate::baseline::open::roots_path;
 use crate::gate::baseline::prefetch::{Reads, prefetch};
@@ -25,6 +25,7 @@ use crate::gate::baseline::{Baseline, Project, Revisions};
 use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::store::Source;
 
+/// The arguments of one run of `diff`.
 pub(crate) struct Diff<'a> {
     pub project: &'a Project,
     /// The dataset that the user named, if any.
@@ -43,6 +44,7 @@ pub(crate) struct Diffed {
     refusal: Option<Error>,
     /// What the commits between the two sides declare. It is set only with `--expect-from-commits`.
     pub trailers: Option<Trailers>,
+    /// The number of objects that were read from both sides together.
     pub objects_read: u64,
     /// Where the new side has tiles, if pictures were asked for.
     pub coverage: TileGrids,
@@ -51,7 +53,10 @@ pub(crate) struct Diffed {
 
 impl Diffed {
     pub fn verdict(&self) -> Result<Verdict> {
-        self.refusal.clone().map_or(Ok(self.comparison.verdict()), Err)
+        match &self.refusal {
+            Some(refusal) => Err(refusal.clone()),
+            None => Ok(self.comparison.verdict()),
+        }
     }
 }
 
@@ -72,6 +77,31 @@ struct UnrecordedEdit {
     description: String,
 }
 
+/// What is known about the map's style on the two sides.
+struct DiffStyles {
+    records: Records,
+    edit: Option<UnrecordedEdit>,
+    /// The warning to give if there is a style to check, and one side has no record of it.
+    record_warning: Option<String>,
+}
+
+impl DiffStyles {
+    /// Returns the style to compare with. `given` is the style of the flags or of the dataset. It is used only if the
+    /// new side has no record.
+    fn evaluated<'a>(&'a self, given: Option<&'a MapStyle>) -> Option<EvaluatedStyle<'a>> {
+        let today = match &self.records.0.new {
+            None => given,
+            Some(_) => self.edit.as_ref().and_then(|edit| edit.style.as_ref()),
+        };
+        self.records.evaluated(today)
+    }
+
+    /// Whether the old side has a record of the style, and the new side has none.
+    fn drop_record(&self) -> bool {
+        self.records.0.old.is_some() && self.records.0.new.is_none()
+    }
+}
+
 /// Where one side of the comparison is read from.
 struct Location {
     source: Source,
@@ -79,6 +109,7 @@ struct Location {
     dataset: Option<String>,
 }
 
+/// Finds out whether a side is a `corpus/<dataset>` folder or a git revision. A folder takes priority.
 fn locate(project: &Project, side: &str) -> Result<Location> {
     let path = Path::new(side);
     if path.is_dir() {
@@ -89,28 +120,30 @@ fn locate(project: &Project, side: &str) -> Result<Location> {
             return Ok(Location { source: Source::Folder(root.to_owned()), dataset });
         }
     }
-    let neither = |cause: Error| {
-        let error = Error::refused(format!("{side} is neither a corpus/<dataset> folder nor a git revision ({cause})"));
-        if path.is_file() { error.hint("to compare two archives, use `tilegate regress`") } else { error }
-    };
-    let source = Revisions::new(project).and_then(|revisions| revisions.at(side)).map_err(neither)?;
-    Ok(Location { source, dataset: None })
+    match Revisions::new(project).and_then(|revisions| revisions.at(side)) {
+        Ok(source) => Ok(Location { source, dataset: None }),
+        Err(cause) => {
+            let error =
+                Error::refused(format!("{side} is neither a corpus/<dataset> folder nor a git revision ({cause})"));
+            Err(if path.is_file() { error.hint("to compare two archives, use `tilegate regress`") } else { error })
+        }
+    }
 }
 
 /// Returns the name of a commit's only dataset. It is used when the working tree has no dataset.
 fn dataset_in(project: &Project, source: &Source) -> Result<String> {
     let Source::Commit { id, name, .. } = source else { return Err(project.no_baseline()) };
-    let names = project
-        .git()
-        .names_in(id, "corpus")?
-        .into_iter()
-        .filter(|name| matches!(source.read(&roots_path(name)), Ok(Some(_))));
-    let several = |mut names: itertools::ExactlyOneError<_>| {
-        Error::refused(format!("{name} has several datasets: {}", names.join(", "))).hint("name one with --dataset")
-    };
-    names.at_most_one().map_err(several)?.ok_or_else(|| project.no_baseline())
+    let mut names = project.git().names_in(id, "corpus")?;
+    names.retain(|name| matches!(source.read(&roots_path(name)), Ok(Some(_))));
+    match &names[..] {
+        [] => Err(project.no_baseline()),
+        [only] => Ok(only.clone()),
+        several => Err(Error::refused(format!("{name} has several datasets: {}", several.join(", ")))
+            .hint("name one with --dataset")),
+    }
 }
 
+/// Returns the error for two baselines that cannot be compared. It shows the setting that differs, for both sides.
 fn refusal(cause: Incomparable, baselines: Sides<&Baseline>) -> Result<Error> {
     let (plural, settings) = match cause {
         Incomparable::Policy => ("policies", baselines.try_map(Baseline::policy)?.map(|policy| json!(policy))),
@@ -128,14 +161,17 @@ impl Diff<'_> {
     /// Compares two sides. Each is a git revision or a `corpus/<dataset>` folder. Without `new`, the new side is the
     /// working tree.
     pub fn run(&self, old: &str, new: Option<&str>) -> Result<Diffed> {
-        self.judge(self.open(old, new)?, old, new)
+        self.finish(self.open(old, new)?, old, new)
     }
 
+    /// Opens both baselines, and takes the dataset's read lock.
     pub(super) fn open(&self, old: &str, new: Option<&str>) -> Result<OpenDiff> {
-        let working_tree = || Ok(Location { source: self.project.source(), dataset: None });
         let locations = Sides {
             old: locate(self.project, old)?,
-            new: new.map_or_else(working_tree, |new| locate(self.project, new))?,
+            new: match new {
+                Some(new) => locate(self.project, new)?,
+                None => Location { source: self.project.source(), dataset: None },
+            },
         };
         let name = self.dataset_name(locations.as_ref())?;
         let dataset = self.project.dataset(&name)?;
@@ -151,7 +187,7 @@ impl Diff<'_> {
     }
 
     /// Completes the intent from `dataset.toml` and from the commits' trailers, and then compares the baselines.
-    pub(super) fn judge(&self, open: OpenDiff, old: &str, new: Option<&str>) -> Result<Diffed> {
+    pub(super) fn finish(&self, open: OpenDiff, old: &str, new: Option<&str>) -> Result<Diffed> {
         let stated = self.intent.with_configured_growth_limit(&self.project.dataset(&open.name)?)?;
         if !stated.is_from_commits {
             return Diff { intent: stated, ..*self }.compare(open, old, new, None);
@@ -159,6 +195,7 @@ impl Diff<'_> {
         let commits = Sides { old, new: new.unwrap_or("HEAD") }.try_map(|revision| self.commit(revision))?;
         let declared = trailers::between(self.project, &open.name, &commits.old, &commits.new)?;
         declared.refuse_mistakes()?;
+        // If the baseline did not change, there is nothing for the scopes and the allowances to describe.
         let is_rotated = open.baselines.old.roots != open.baselines.new.roots;
         let has_map = open.baselines.as_ref().into_iter().all(|side| side.roots.map.is_some());
         let mut allow = self.intent.allow.to_vec();
@@ -221,32 +258,19 @@ impl Diff<'_> {
         self.require_checkable(&open, new)?;
         let OpenDiff { name, baselines, refusal, _lock } = open;
         let baselines = baselines.as_ref();
-        let records = Records::read(baselines)?;
-        let edit = self.unrecorded_edit(baselines.new, &records, new.is_none())?;
-        let record_warning = self.record_warning(&records);
-        if let Some(warning) = edit.as_ref().map(|edit| &edit.description).or(record_warning.as_ref())
-            && self.intent.expects_same_map
-        {
-            let refusal = Error::refused(warning.clone());
-            return Err(refusal.advise("update the baseline with the map's style:", Remedy::Rotate(None)));
-        }
-        let today = if records.0.new.is_none() {
-            self.intent.map_style
-        } else {
-            edit.as_ref().and_then(|it| it.style.as_ref())
-        };
-        let style = records.evaluated(today);
-        let terms = Terms {
+        let styles = self.read_styles(baselines, new.is_none())?;
+        let style = styles.evaluated(self.intent.map_style);
+        let context = ComparisonContext {
             dataset: &self.project.dataset(&name)?,
             intent: self.intent,
             style: style.as_ref(),
             pool: self.pool,
         };
-        let mut comparison = Comparison::between(baselines, self.detail, terms)?;
+        let mut comparison = Comparison::between(baselines, self.detail, context)?;
         if let Some(commits) = commits {
-            steps::accept_if_each_is_declared(&mut comparison, baselines, commits, terms.dataset, terms)?;
+            steps::accept_if_each_is_declared(&mut comparison, baselines, commits, context.dataset, context)?;
         }
-        comparison.unrecorded_edit = edit.as_ref().map(|edit| edit.description.clone());
+        comparison.unrecorded_edit = styles.edit.as_ref().map(|edit| edit.description.clone());
         if self.area.is_narrowed() && refusal.is_none() {
             comparison.narrow_to(self.area, baselines, self.detail.limit)?;
         }
@@ -254,9 +278,8 @@ impl Diff<'_> {
         let mut warnings = Vec::from_iter(formats.new.upgrade_warning(&name));
         warnings.extend(comparison.unrecorded_edit.clone());
         warnings.extend(comparison.warnings.clone());
-        let drops_record = records.0.old.is_some() && records.0.new.is_none();
-        if comparison.content_differs() || drops_record {
-            warnings.extend(record_warning);
+        if comparison.content_differs() || styles.drop_record() {
+            warnings.extend(styles.record_warning.clone());
         }
         if comparison.impact() != Impact::None {
             if formats.old.number() != formats.new.number() {
@@ -275,6 +298,20 @@ impl Diff<'_> {
             warnings,
             dataset: name,
         })
+    }
+
+    /// Reads the records of the style. It refuses `--expect-same-map` if they are not enough to check that.
+    fn read_styles(&self, baselines: Sides<&Baseline>, is_working_tree: bool) -> Result<DiffStyles> {
+        let records = Records::read(baselines)?;
+        let edit = self.unrecorded_edit(baselines.new, &records, is_working_tree)?;
+        let record_warning = self.record_warning(&records);
+        if let Some(warning) = edit.as_ref().map(|edit| &edit.description).or(record_warning.as_ref())
+            && self.intent.expects_same_map
+        {
+            let refusal = Error::refused(warning.clone());
+            return Err(refusal.advise("update the baseline with the map's style:", Remedy::Rotate(None)));
+        }
+        Ok(DiffStyles { records, edit, record_warning })
     }
 
     /// Returns a warning if there is a style to check, and one side has no record of it.
@@ -300,6 +337,7 @@ impl Diff<'_> {
         let style = if is_working_tree {
             Some(today.clone())
         } else {
+            // The new side is a commit or another folder, so the style is read from the same path there.
             let path = self.project.path_from_root(&today.path);
             let is_in_project = Path::new(&path).is_relative() && !path.starts_with("..");
             let text = if is_in_project { new.store.source.read(path.trim_start_matches("./"))? } else { None };

@@ -30,6 +30,7 @@ use crate::snapshot::map_style::MapStyle;
 use crate::snapshot::scan::{Scan, receipts};
 use crate::snapshot::store::{Builder, Changes, PendingObjects, TreeSide};
 
+/// The arguments of one run of `drift`.
 pub(crate) struct Drift<'a> {
     pub dataset: &'a Dataset,
     pub declared: &'a Declared,
@@ -59,6 +60,7 @@ pub(crate) struct DriftResult {
     pub places: Vec<NamedPlace>,
     /// The archive, still open, for a page to draw its maps from. It is `None` if the caller opened it.
     pub opened: Option<Archive>,
+    /// The fields of the contract that differ from the baseline's.
     pub contract: Vec<FieldChange>,
     /// The change in size. It is `None` in a rotation, where the [`Comparison`](super::Comparison) has it.
     pub growth: Option<Growth>,
@@ -66,7 +68,7 @@ pub(crate) struct DriftResult {
 }
 
 impl DriftResult {
-    /// Keeps only the findings that pass a test.
+    /// Keeps only the findings that pass a test, and their example tiles.
     pub(super) fn retain(&mut self, keep: impl Fn(&BudgetFinding) -> bool) {
         let listed = std::mem::take(&mut self.findings.listed).into_iter().zip(std::mem::take(&mut self.example_tiles));
         (self.findings.listed, self.example_tiles) = listed.filter(|(finding, _)| keep(finding)).unzip();
@@ -81,7 +83,7 @@ impl DriftResult {
     }
 }
 
-/// Everything that a build is compared with. It is read before the scan, so that a run fails early if it must fail.
+/// Everything that a build is compared with. It is read before the scan, so that a bad file is reported at once.
 pub(super) struct Reference {
     census: Census,
     regions: Regions,
@@ -132,12 +134,8 @@ impl<'a> Drift<'a> {
         let fresh = census::take(scan, extras, |row| builder.push(row))?;
         let new = TreeSide { trees: &builder.finish()?, store: &old.store, pending: &pending };
         let style = styles.evaluated_at_all_zooms(&fresh.drawn);
-        let mut drifted = reference.judge(
-            Sides { old: old.side(), new },
-            Some(&archive),
-            MeasuredBuild::of(&fresh),
-            style.as_ref(),
-        )?;
+        let trees = Sides { old: old.side(), new };
+        let mut drifted = reference.apply_rules(trees, Some(&archive), MeasuredBuild::of(&fresh), style.as_ref())?;
         let stored_bytes = Sides {
             old: old.stored_bytes()?.unwrap_or_default(),
             new: receipts::stored_bytes_by_zoom(&archive, &new.trees.zooms)?,
@@ -146,6 +144,7 @@ impl<'a> Drift<'a> {
         let sizes = Sides { old: old.sizes()?, new: Some(Sizes::of(&fresh.census)) };
         drifted.growth = Some(Growth::between(stored_bytes, sizes, max_growth));
         drifted.warnings.extend(styles.warnings(&reference.policy).into_iter().chain(styles.no_record_warning()));
+        // An empty archive normally has findings. If they are all allowed, it must still not pass.
         if fresh.census.0.is_empty() && drifted.verdict() == Verdict::Pass {
             return Err(archive.refusal("it has no tiles"));
         }
@@ -170,7 +169,7 @@ impl<'a> Drift<'a> {
             Some(self.dataset.file(verify::VerifySettings::FILE_NAME)).filter(|path| disk::may_exist(path));
         Ok(Reference {
             contract,
-            census: old.census(|_| true)?,
+            census: old.full_census()?,
             regions: old.regions()?,
             policy: old.policy()?,
             budgets,
@@ -187,13 +186,14 @@ impl Reference {
 
     /// Applies the rules of `drift`. `new` and the new trees must come from the archive, under the baseline's policy.
     /// Without the archive, no landmark is tested, and no finding gets an example tile.
-    pub fn judge(
+    pub fn apply_rules(
         &self,
         trees: Sides<TreeSide<'_>>,
         archive: Option<&Archive>,
         new: MeasuredBuild<'_>,
         style: Option<&EvaluatedStyle<'_>>,
     ) -> Result<DriftResult> {
+        // The censuses are copied only if the names that the style shows have to be added to them.
         let mut censuses = Sides { old: &self.census, new: new.census }.map(Cow::Borrowed);
         if let Some(maps) = style.and_then(|style| style.maps.as_ref())
             && maps.has_shown_names()
@@ -236,6 +236,7 @@ impl Reference {
     }
 }
 
+/// Turns a landmark that failed in `verify` into a finding of `drift`.
 fn landmark_finding(example: verify::FindingExample) -> Option<BudgetFinding> {
     let tile = example.tile?;
     let layer = example.layer.map(|name| Name::from(name.as_bytes()));
@@ -244,6 +245,7 @@ fn landmark_finding(example: verify::FindingExample) -> Option<BudgetFinding> {
     Some(BudgetFinding::at(Cell::of_tile(tile), DriftRule::Landmark, statement))
 }
 
+/// Counts the tiles that differ at the highest zoom of each finding that has no place of its own.
 fn changed_tiles(trees: Sides<TreeSide<'_>>, findings: &[BudgetFinding]) -> Result<Changes> {
     let without_place = findings.iter().filter(|finding| finding.places.is_empty());
     let zooms: BTreeSet<u8> = without_place.filter_map(|finding| finding.statement.zooms.last().copied()).collect();

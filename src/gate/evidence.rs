@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Incomparable, Terms};
+use super::{ComparisonContext, Incomparable};
 use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
 use crate::base::tile::{EVERYWHERE, zoom_of};
@@ -26,13 +26,14 @@ pub(super) struct NotableZooms {
     pub lost_tiles: BTreeSet<u8>,
 }
 
+/// The result of one walk over the differences between two baselines' trees.
 pub(super) struct TileListing {
     pub changes: Changes,
     pub zooms: NotableZooms,
 }
 
 impl TileListing {
-    /// The listing is empty if the two sides' hashes cannot be compared.
+    /// Lists up to `limit` changes, and counts them all. The listing is empty if the hashes cannot be compared.
     pub fn of(baselines: Sides<&Baseline>, limit: usize) -> Result<Self> {
         let mut listing = Self { changes: Changes::new(limit), zooms: NotableZooms::default() };
         if content_differs(baselines) && Incomparable::between(baselines).is_none() {
@@ -46,7 +47,7 @@ impl TileListing {
     }
 
     fn add(&mut self, change: TileChange, empty_tile: TileHash) {
-        // A bucket has no hash on either side.
+        // The change of a bucket has no tile hash on either side, so its zoom is added to both sets.
         let is_filled = Sides { old: change.old, new: change.new }.map(|hash| hash.is_some_and(|it| it != empty_tile));
         if !is_filled.old && !is_filled.new {
             self.zooms.empty_tile_changes.insert(zoom_of(change.ids.start));
@@ -58,6 +59,7 @@ impl TileListing {
     }
 }
 
+/// The censuses of both sides, and the facts that follow from comparing them.
 pub(super) struct ReadCensuses {
     pub censuses: Sides<Census>,
     /// The old side's policy.
@@ -67,19 +69,19 @@ pub(super) struct ReadCensuses {
 
 impl ReadCensuses {
     /// Reads both censuses. Returns `None` unless both sides have one.
-    pub fn of(baselines: Sides<&Baseline>, terms: Terms<'_>) -> Result<Option<Self>> {
+    pub fn of(baselines: Sides<&Baseline>, context: ComparisonContext<'_>) -> Result<Option<Self>> {
         if !baselines.old.roots.has_census() || !baselines.new.roots.has_census() {
             return Ok(None);
         }
         // Scopes and styles are compared with every zoom. An explanation needs only the zooms that differ.
-        let may_change_map = terms.style.is_some_and(|style| content_differs(baselines) || style.is_edited());
-        let needs_all = terms.intent.is_limited_to_scopes() || may_change_map;
+        let may_change_map = context.style.is_some_and(|style| content_differs(baselines) || style.is_edited());
+        let needs_all = context.intent.is_limited_to_scopes() || may_change_map;
         let is_wanted = |z: u8| needs_all || baselines.old.roots.census.get(&z) != baselines.new.roots.census.get(&z);
         let mut censuses = baselines.try_map(|side| side.census(is_wanted))?;
-        if let Some(maps) = terms.style.and_then(|style| style.maps.as_ref()) {
+        if let Some(maps) = context.style.and_then(|style| style.maps.as_ref()) {
             maps.add_shown_names(censuses.as_mut());
         }
-        let needs_policy = terms.style.is_some() || !censuses.new.0.is_empty();
+        let needs_policy = context.style.is_some() || !censuses.new.0.is_empty();
         let policy = if needs_policy { baselines.old.policy()? } else { Policy::default() };
         let is_comparable = Incomparable::between(baselines).is_none();
         let facts = Facts::between(censuses.as_ref(), is_comparable.then_some(&policy));

@@ -20,6 +20,7 @@ use crate::snapshot::canon::CanonicalTile;
 use crate::snapshot::scan::receipts;
 use crate::snapshot::store::{ObjectKind, ObjectName, Store};
 
+/// A number of files, and their total size.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub(crate) struct Usage {
     pub files: u64,
@@ -34,6 +35,7 @@ impl Usage {
     }
 }
 
+/// What to do while taking an inventory.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Task {
     /// Checks every hash.
@@ -44,14 +46,25 @@ pub(crate) enum Task {
     Sweep,
 }
 
+/// Whether an inventory includes the drafts that lie directly in `corpus/` and `store/`, which belong to no dataset.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum SharedDrafts {
+    Include,
+    Skip,
+}
+
+/// What a dataset's folders contain.
 pub(crate) struct Inventory {
     pub roots: Roots,
+    /// The objects that the baseline refers to, counted by their kind.
     pub by_kind: BTreeMap<&'static str, Usage>,
     pub garbage: Vec<PathBuf>,
     pub garbage_usage: Usage,
     /// The objects that git needs and lacks. They are never garbage. It is an error if git could not list them.
     pub uncommitted: Result<Uncommitted>,
+    /// The rules that make git ignore files of the baseline. It is an error if git could not list them.
     pub ignored: Result<Vec<Ignored>>,
+    /// The files in the dataset's store that are neither objects nor drafts. They are never deleted.
     pub unrecognised: Vec<PathBuf>,
 }
 
@@ -75,11 +88,15 @@ impl Inventory {
         Ok(())
     }
 
+    /// Sorts the files in a dataset's store into objects in use, garbage and unrecognised files.
     fn add_store(&mut self, store: &Path, names: &[String], reachable: &BTreeSet<ObjectName>) -> Result<()> {
         for name in names {
             let path = store.join(name);
-            let object = ObjectName::parse(name);
-            let object = if object.is_some() && path.is_file() { object } else { None };
+            // A folder is never an object, whatever its name is.
+            let object = match ObjectName::parse(name) {
+                Some(object) if path.is_file() => Some(object),
+                _ => None,
+            };
             match object {
                 Some(object) if reachable.contains(&object) => {
                     self.by_kind.entry(object.label.kind()).or_default().add(&path)?;
@@ -106,6 +123,7 @@ impl Inventory {
         Ok(())
     }
 
+    /// Deletes the garbage. It deletes nothing if git could not say which objects it still needs.
     fn sweep(&self, dataset: &Dataset) -> Result<()> {
         if let Err(cause) = &self.uncommitted
             && !self.garbage.is_empty()
@@ -127,22 +145,23 @@ impl Inventory {
 pub(crate) fn take_inventories(datasets: &[Dataset], task: Task, pool: &Pool) -> Vec<Result<Inventory>> {
     let mut inventories: Vec<Result<Inventory>> = Vec::new();
     for dataset in datasets {
-        let takes_shared_drafts = inventories.iter().all(Result::is_err);
-        inventories.push(take_inventory(dataset, task, takes_shared_drafts, pool));
+        let shared_drafts =
+            if inventories.iter().all(Result::is_err) { SharedDrafts::Include } else { SharedDrafts::Skip };
+        inventories.push(take_inventory(dataset, task, shared_drafts, pool));
     }
     inventories
 }
 
 /// Deletes a dataset's garbage, and returns how much it deleted.
 pub(super) fn sweep(dataset: &Dataset, pool: &Pool) -> Result<Usage> {
-    take_inventory(dataset, Task::Sweep, true, pool).map(|inventory| inventory.garbage_usage)
+    take_inventory(dataset, Task::Sweep, SharedDrafts::Include, pool).map(|inventory| inventory.garbage_usage)
 }
 
 /// Runs `task` on one dataset. If the baseline is missing or damaged, it fails and deletes nothing.
 pub(super) fn take_inventory(
     dataset: &Dataset,
     task: Task,
-    takes_shared_drafts: bool,
+    shared_drafts: SharedDrafts,
     pool: &Pool,
 ) -> Result<Inventory> {
     dataset.require_valid_name()?;
@@ -166,7 +185,7 @@ pub(super) fn take_inventory(
     inventory.add_store(&dataset.store(), &names, &reachable)?;
     inventory.add_drafts(&dataset.corpus())?;
     inventory.add_drafts(&dataset.file("tiles"))?;
-    if takes_shared_drafts {
+    if shared_drafts == SharedDrafts::Include {
         inventory.add_shared_drafts(&dataset.project, pool)?;
     }
     if task == Task::Sweep {
@@ -175,6 +194,7 @@ pub(super) fn take_inventory(
     Ok(inventory)
 }
 
+/// Parses the objects of a baseline. This finds an object that matches its hash, but is not well-formed.
 fn parse_all(baseline: &Baseline) -> Result<()> {
     baseline.side().each_row(EVERYWHERE, |_| Ok(()))?;
     baseline.contract()?;

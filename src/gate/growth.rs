@@ -12,6 +12,7 @@ use crate::snapshot::census::{LayerOrKey, Sizes};
 /// feature can grow it by many percent.
 const MIN_GATED_BYTES: u64 = 10_000;
 
+/// How the size of the tiles changed between two builds.
 pub(crate) struct Growth {
     /// The stored bytes of each zoom.
     pub zooms: BTreeMap<u8, Sides<u64>>,
@@ -30,12 +31,18 @@ pub(crate) fn percent_gained(bytes: Sides<u64>) -> f64 {
 
 impl Growth {
     pub fn between(stored: Sides<BTreeMap<u8, u64>>, sizes: Sides<Option<Sizes>>, limit: Option<f64>) -> Self {
-        let bytes_at = |&z: &u8| (z, stored.as_ref().map(|side| side.get(&z).copied().unwrap_or(0)));
-        let zooms = stored.old.keys().chain(stored.new.keys()).map(bytes_at).collect();
+        let mut zooms = BTreeMap::new();
+        for &z in stored.old.keys().chain(stored.new.keys()) {
+            zooms.insert(z, stored.as_ref().map(|side| side.get(&z).copied().unwrap_or(0)));
+        }
         let sizes = sizes.both().unwrap_or_default();
-        let parts = sizes.old.0.keys().merge(sizes.new.0.keys()).dedup();
-        let parts = parts.map(|part| (part.clone(), sizes.as_ref().map(|side| side.total(part))));
-        let mut parts = parts.filter(|(_, bytes)| !bytes.are_equal()).collect_vec();
+        let mut parts = Vec::new();
+        for part in sizes.old.0.keys().merge(sizes.new.0.keys()).dedup() {
+            let bytes = sizes.as_ref().map(|side| side.total(part));
+            if !bytes.are_equal() {
+                parts.push((part.clone(), bytes));
+            }
+        }
         parts.sort_by_key(|(_, bytes)| Reverse(bytes.old.abs_diff(bytes.new)));
         Self { zooms, sizes, parts, limit }
     }

@@ -60,7 +60,7 @@ impl Intent<'_> {
             && baseline.roots.map.is_none()
             && baseline.roots.has_census()
         {
-            let names = baseline.census(|_| true)?.layer_names();
+            let names = baseline.full_census()?.layer_names();
             style.require_any_layer(names.iter().map(String::as_str), &format!("baseline {dataset}"))?;
         }
         Ok(())

@@ -19,6 +19,7 @@ use crate::snapshot::store::TileChange;
 /// The number of leaves that are decoded before their changes are reported.
 const LEAVES_AT_A_TIME: usize = 64;
 
+/// What is left to report after the tiles have been listed.
 pub(crate) struct Listed {
     pub verdict: Verdict,
     pub warnings: Vec<String>,
@@ -60,7 +61,7 @@ impl Check<'_> {
         if !differing_zooms.is_empty() && (area.is_narrowed() || !self.intent.sets_conditions()) {
             return Ok(Listed { verdict: Verdict::Mismatch, warnings: open.warnings(&self.dataset.name)? });
         }
-        let checked = self.judge(open, Rescanned { differing_zooms, ..Rescanned::default() })?;
+        let checked = self.finish(open, Rescanned { differing_zooms, ..Rescanned::default() })?;
         Ok(Listed::new(checked.verdict(), &checked.comparison, checked.warnings))
     }
 
@@ -72,6 +73,7 @@ impl Check<'_> {
             let mut misses = taken.iter().zip(recorded).map(|(taken, recorded)| taken != recorded);
             runs.retain(|_| misses.next().expect("there is a receipt for each span"));
         }
+        // The archive may also have tiles at a zoom at which the baseline has none.
         runs.extend((0..=MAX_ZOOM).filter(|&z| open.old.roots.trees.top(z).is_none()).map(zoom_ids));
         runs.sort_by_key(|ids| ids.start);
         Ok(runs)
@@ -104,7 +106,7 @@ impl Diff<'_> {
         let baselines = open.baselines.as_ref();
         let visit_part = |change| visit_in_area(self.area, change, &mut visit);
         baselines.old.side().changes_to(baselines.new.side(), EVERYWHERE, visit_part)?;
-        let diffed = self.judge(open, old, new)?;
+        let diffed = self.finish(open, old, new)?;
         Ok(Listed::new(diffed.verdict()?, &diffed.comparison, diffed.warnings))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::evidence::content_differs;
 use super::map::Records;
-use super::{Comparison, Incomparable, Intent, Terms};
+use super::{Comparison, ComparisonContext, Incomparable, Intent};
 use crate::base::support::error::{Error, ErrorKind, Result};
 use crate::base::support::git::{Commit, SHORT_ID_DIGITS};
 use crate::base::support::pool::Pool;
@@ -17,11 +17,13 @@ use crate::gate::baseline::{Baseline, Dataset, Revisions};
 use crate::snapshot::store::{Changes, Source, TileChange, ZoomChanges};
 
 pub(crate) struct RotationChanges {
+    /// The numbers of tiles and buckets that differ, over all zooms.
     pub totals: ZoomChanges,
     /// The full comparison. It is `None` for a first baseline, and when the filter names a tile.
     pub comparison: Option<Box<Comparison>>,
 }
 
+/// One commit that changed the baseline.
 pub(crate) struct Rotation {
     pub commit: Commit,
     /// If the commit merged a branch, the commits of that branch that rotated the baseline.
@@ -39,7 +41,7 @@ pub(crate) struct Log {
     pub format_warning: Option<String>,
 }
 
-/// Chooses the rotations to list. It has a tile or a layer, or neither.
+/// Chooses the rotations to list. At most one of its two fields is set.
 #[derive(Clone, Copy)]
 pub(crate) struct LogFilter<'a> {
     pub tile: Option<Address>,
@@ -125,12 +127,14 @@ fn changes_in(
     match (Baseline::open(&parent, &dataset.name), new) {
         (Ok(old), Ok(new)) if old.roots == new.roots => Ok(None),
         (Ok(old), Ok(new)) => changes_between(dataset, Sides { old: &old, new: &new }, filter, pool),
+        // An unreadable `roots` is an error, unless the parent simply had none, or the commit did not touch it.
         (Err(_), Ok(new)) if roots_in(&parent)?.is_none() => changes_from_nothing(&new, filter),
         (Err(_), Err(_)) if roots_in(&parent)? == roots_in(&source)? => Ok(None),
         (_, Err(error)) | (Err(error), _) => Err(error),
     }
 }
 
+/// Compares the baselines of a commit and of its parent. With a tile in the filter, only that tile is compared.
 fn changes_between(
     dataset: &Dataset,
     baselines: Sides<&Baseline>,
@@ -144,8 +148,8 @@ fn changes_between(
     let Some(tile) = tile else {
         let records = Records::read(baselines)?;
         let style = records.evaluated(None);
-        let terms = Terms { dataset, intent: Intent::default(), style: style.as_ref(), pool };
-        let mut comparison = Comparison::of_tiles(baselines, 0, terms)?;
+        let context = ComparisonContext { dataset, intent: Intent::default(), style: style.as_ref(), pool };
+        let mut comparison = Comparison::of_tiles(baselines, 0, context)?;
         if let Some(layer) = layer {
             comparison.keep_layer(layer);
             if !comparison.names_a_change() {

@@ -60,9 +60,13 @@ impl<'a> Styles<'a> {
     /// Whether the styles need no evaluation if the tiles match the baseline. That is so if the intent asks nothing
     /// about the style, and the style was not edited.
     pub fn can_be_skipped(intent: Intent<'_>, old: &Baseline, archive: &Archive) -> bool {
-        let is_edited = intent.map_style.zip(old.roots.map.as_ref()).is_some_and(|(today, record)| {
-            !record.is_of(today) || today.why_unreadable(archive.tile_format()).is_some()
-        });
+        let is_edited = match (intent.map_style, &old.roots.map) {
+            (Some(today), Some(record)) => {
+                !record.is_of(today) || today.why_unreadable(archive.tile_format()).is_some()
+            }
+            _ => false,
+        };
+        // An allowance that names a layer has to be checked against the style's layers.
         !is_edited && !intent.expects_same_map && intent.allow.iter().all(|allowed| allowed.name.is_none())
     }
 
@@ -84,6 +88,7 @@ impl<'a> Styles<'a> {
             || self.recorded.as_ref().is_some_and(|old| old.drawn.deepest != old.style.deepest_zoom(self.deepest))
     }
 
+    /// Returns today's style, or the recorded one if no style was given.
     fn current(&self) -> Option<&MapStyle> {
         self.today().or(self.recorded.as_ref().map(|old| &old.style))
     }
@@ -159,6 +164,7 @@ pub(super) fn style_warnings(style: &MapStyle, policy: &Policy) -> Vec<String> {
     ids_by_warning.into_iter().map(|(warning, ids)| format!("{warning}, in style layer {}", shown_names(ids))).collect()
 }
 
+/// Returns the warnings about one style layer, without its id.
 fn painter_warnings(painter: &Painter, policy: &Policy) -> Vec<String> {
     let inputs = &painter.inputs;
     let mut warnings = Vec::new();
@@ -170,10 +176,11 @@ fn painter_warnings(painter: &Painter, policy: &Policy) -> Vec<String> {
         warnings.push("not evaluated: the id, which the policy ignores".to_owned());
     }
     for operator in &inputs.unevaluated {
-        warnings.push(match inputs.unjudged().any(|unjudged| unjudged == operator) {
-            true => format!("not checked: what depends on `{operator}`, which cannot be evaluated"),
-            false => format!("not evaluated: `{operator}`"),
-        });
+        if inputs.unjudged().any(|unjudged| unjudged == operator) {
+            warnings.push(format!("not checked: what depends on `{operator}`, which cannot be evaluated"));
+        } else {
+            warnings.push(format!("not evaluated: `{operator}`"));
+        }
     }
     if let Some(condition) = &painter.misread_condition {
         warnings.push(format!(

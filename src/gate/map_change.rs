@@ -12,6 +12,7 @@ use crate::snapshot::canon::{Order, Policy};
 use crate::snapshot::census::Name;
 
 pub(crate) struct MapChange {
+    /// The changes in what the style layers draw.
     pub statements: Vec<Statement>,
     /// A sentence for each difference that is not a statement, such as a style layer that moved.
     pub others: Vec<String>,
@@ -22,6 +23,7 @@ pub(crate) struct MapChange {
     pub unordered_layers: BTreeSet<String>,
     /// The layers of the tiles that are drawn differently, or may be.
     redrawn_layers: BTreeSet<Name>,
+    /// Whether both sides were drawn with the same style, so that any difference comes from the tiles.
     pub is_same_style: bool,
 }
 
@@ -35,6 +37,7 @@ pub(crate) struct StyleHazard {
 }
 
 impl StyleHazard {
+    /// Returns the hazard in an edit of the style's structure, if it has one. `source` is the id of the tiles' source.
     fn of(change: &FrameChange, source: &str) -> Option<Self> {
         match change {
             FrameChange::Moved(moved) if !moved.rivals.is_empty() => {

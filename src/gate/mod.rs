@@ -48,7 +48,7 @@ mod upgrade;
 pub(crate) use bless::{Bless, BlessOutcome, BlessPurpose, BlessResult, ModeChoice, Replaced};
 pub(crate) use check::{ArchivePaths, Check, CheckResult, Shortcuts};
 pub use compare::Impact;
-pub(crate) use compare::{Comparison, ComparisonDetail, Explained, Incomparable, Reordering, Terms};
+pub(crate) use compare::{Comparison, ComparisonContext, ComparisonDetail, Explained, Incomparable, Reordering};
 pub(crate) use diff::{Diff, Diffed};
 pub(crate) use digest::{Digested, digest};
 pub(crate) use drift::{Drift, DriftResult};

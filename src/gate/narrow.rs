@@ -43,6 +43,7 @@ pub(super) fn visit_in_area(area: &TileFilter, change: TileChange, mut visit: im
 #[derive(Default)]
 struct AreaContent {
     tiles: u64,
+    /// The highest zoom at which the area has a tile.
     deepest_zoom: Option<u8>,
 }
 
@@ -64,6 +65,7 @@ impl AreaContent {
 impl Intent<'_> {
     /// Refuses the flags that cannot apply to an area. Scopes and growth are checked on whole zooms.
     pub(super) fn require_none_for_area(&self, dataset: &Dataset) -> Result<()> {
+        // A limit from `dataset.toml` is not refused, since the user did not ask for it in this run.
         let gates_growth = self.max_growth.is_some() && self.max_growth != dataset.config()?.max_growth;
         if self.expects_something() || gates_growth || !self.allow.is_empty() {
             let cause = "--bbox and --zoom compare only the tiles of an area, so they cannot be used with --expect, \
@@ -130,6 +132,7 @@ impl Comparison {
         }
     }
 
+    /// Whether any change of a layer is left, for example after [`Comparison::keep_layer`].
     pub(super) fn names_a_change(&self) -> bool {
         let is_explained = self.explanation.as_ref().is_some_and(|explanation| !explanation.is_empty());
         is_explained || !self.layers.is_empty() || !self.style_breaks.is_empty()

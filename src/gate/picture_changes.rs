@@ -25,12 +25,14 @@ pub(crate) struct PictureChange {
     pub content: Sides<Option<PictureContent>>,
 }
 
+/// The features that changed in one pinned tile.
 #[derive(serde::Serialize)]
 pub(crate) struct PinChange {
     pub tile: Address,
     pub groups: Vec<Group>,
 }
 
+/// Returns the pictures that were added, removed or changed.
 pub(super) fn picture_changes(baselines: Sides<&Baseline>, detail: ComparisonDetail) -> Result<Vec<PictureChange>> {
     let svgs = baselines.map(|side| &side.roots.pictures.svgs);
     let specs = svgs.old.keys().merge(svgs.new.keys()).dedup();
@@ -67,6 +69,7 @@ fn picture_change(baselines: Sides<&Baseline>, spec: &PictureSpec, detail: Compa
 /// The feature changes of the first `limit` tiles that both sides pin, and that differ.
 pub(super) fn pin_changes(baselines: Sides<&Baseline>, limit: usize) -> Result<Vec<PinChange>> {
     let pins = baselines.map(|side| &side.roots.pictures.pins);
+    // An id is `None` on a side whose archive lacked the pinned tile.
     let paired = pins.old.keys().filter_map(|tile| Some((*tile, pins.map(|pins| pins.get(tile).copied()).both()?)));
     let mut changes = Vec::new();
     for (tile, ids) in paired.filter(|(_, ids)| !ids.are_equal()).take(limit) {

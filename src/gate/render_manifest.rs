@@ -51,6 +51,7 @@ fn new_pins<'a>(
         rows.push(row.ids);
         Ok(())
     })?;
+    // A tile can be pinned only if the baseline has a row for it, or for the tile that it is cut from.
     let mut present = Vec::new();
     for &tile in tiles {
         let own_sources = [tile, style.source_of(tile, deepest)];
@@ -68,6 +69,7 @@ fn new_pins<'a>(
     PinReader::new(archive, deepest, policy, style, &present).map(Some)
 }
 
+/// Paints every picture of the manifest again, and stores them. `archive` is needed only for newly pinned tiles.
 pub(crate) fn render_manifest(dataset: &Dataset, archive: Option<&Path>, pool: &Pool) -> Result<RenderedManifest> {
     let _lock = dataset.lock(Access::Write, pool)?;
     let (old, _) = Baseline::open_verified(dataset, pool)?;
@@ -80,9 +82,13 @@ pub(crate) fn render_manifest(dataset: &Dataset, archive: Option<&Path>, pool: &
     let listed = manifest.0.iter().map(|spec| spec.tile).dedup();
     let unpinned = listed.filter(|tile| !old.roots.pictures.pins.contains_key(tile)).collect_vec();
     let mut reader = new_pins(&old, archive.as_ref(), &policy, &style, &unpinned, pool)?;
+    // A tile that is pinned already is painted from its stored text.
     let text_of = |tile: Address| match old.roots.pictures.pins.get(&tile) {
         Some(id) => id.map(|id| old.text(&id.named(ObjectKind::Pin(tile)))).transpose(),
-        None => reader.as_mut().map_or(Ok(None), |reader| reader.text(tile)),
+        None => match &mut reader {
+            Some(reader) => reader.text(tile),
+            None => Ok(None),
+        },
     };
     let RenderedPictures { pictures, mut warnings } = pictures::paint(&manifest, &style, &mut pending, text_of)?;
     warnings.extend(old.roots.format.upgrade_warning(&dataset.name));

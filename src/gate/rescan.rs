@@ -29,10 +29,12 @@ pub(super) struct Rescanned {
     pub cache_hits: u64,
 }
 
+/// The state of one call of [`rescan`]. Its counters carry over from one zoom to the next.
 struct Rescan<'a> {
     baseline: &'a Baseline,
     scan: Scan<'a>,
     found: Rescanned,
+    /// The number of receipts that have hit so far.
     hits: usize,
     /// The number of leaves since the last hit.
     misses_in_a_row: usize,
@@ -80,6 +82,7 @@ impl Rescan<'_> {
         Ok(receipts::stored_bytes(self.scan.archive, &[zoom_ids(z)])? != receipts::bytes_by_zoom(recorded)[&z])
     }
 
+    /// Compares the receipts of one batch, and decodes the leaves that miss.
     fn try_receipts(&mut self, spans: &[LeafSpan], recorded: &[Receipt]) -> Result<()> {
         let taken = receipts::take(self.scan.archive, spans, self.scan.pool)?;
         let mut missed = Vec::new();
@@ -135,6 +138,7 @@ pub(super) fn rescan(
         }
     }
     let mut found = rescan.found;
+    // No leaf covers a zoom that the baseline lacks, so any tile at such a zoom is a difference.
     let zooms_without_leaves = (0..=MAX_ZOOM).filter(|&z| baseline.roots.trees.top(z).is_none());
     for entry in scan.archive.entries(&zooms_without_leaves.map(zoom_ids).collect_vec())? {
         found.differing_zooms.insert(entry?.address().z);

@@ -51,10 +51,17 @@ fn check_settings_file(
     Ok(Some(OutdatedFile { path, reason, fix }))
 }
 
+fn policy_hash(path: &Path) -> Result<ObjectId> {
+    Ok(ObjectId::of(Policy::read_optional(path)?.to_text()))
+}
+
+fn manifest_hash(path: &Path) -> Result<ObjectId> {
+    Ok(Manifest::read(path)?.hash())
+}
+
+/// Compares the policy, the style of the pictures, the manifest and the readable copies with what `roots` records.
 pub(super) fn find(dataset: &Dataset, roots: &Roots) -> Result<Vec<OutdatedFile>> {
-    let policy_hash = |path: &Path| Ok(ObjectId::of(Policy::read_optional(path)?.to_text()));
     let style_hash = |_: &Path| Ok(dataset.picture_style()?.hash());
-    let manifest_hash = |path: &Path| Ok(Manifest::read(path)?.hash());
     let pictures = &roots.pictures;
     let mut stale = Vec::new();
     stale.extend(check_settings_file(dataset.file("policy.toml"), policy_hash, roots.policy, Fix::Rotate)?);

@@ -15,6 +15,7 @@ use crate::snapshot::store::ObjectKind;
 /// No more pins are read once their texts have this many bytes in total.
 const MAX_PIN_BYTES: usize = 32_000_000;
 
+/// A label's text and position, which help a reader to find their way on a map.
 pub(crate) struct NamedPlace {
     pub name: String,
     pub at: MapPoint,
@@ -50,7 +51,7 @@ impl Surroundings {
             }
         }
         if baseline.roots.has_census() {
-            surroundings.places = NamedPlace::all_in(&baseline.census(|_| true)?);
+            surroundings.places = NamedPlace::all_in(&baseline.full_census()?);
         }
         Ok(surroundings)
     }

@@ -46,8 +46,9 @@ fn prove(check: &Check<'_>, paths: impl FnOnce() -> Result<ArchivePaths>) -> Res
     let mut open = check.open_archives(old, stored, paths)?;
     let Some(new) = open.old.with_trees_under_older_hash(open.scan(check.pool), &check.dataset.name)? else {
         let rescanned = check.rescan(&open)?;
-        return check.judge(open, rescanned);
+        return check.finish(open, rescanned);
     };
+    // This is format 1. It has no census and no receipts, so only the trees are compared.
     let mut candidate = Candidate::without_census(new);
     if open.old_archive.take().is_some() {
         candidate

@@ -4,8 +4,8 @@
 //!
 //! 1. `prepare` reads the policy, the contract and the styles, and refuses what it can before any tile is read.
 //! 2. `scan` decodes every tile into a `Candidate`, which is a baseline whose objects are not stored yet.
-//! 3. `judge` compares the candidate with what it would replace. It runs under the dataset's write lock.
-//! 4. `write` stores the candidate, unless `judge` found an obstacle.
+//! 3. `decide` compares the candidate with what it would replace. It runs under the dataset's write lock.
+//! 4. `write` stores the candidate, unless `decide` found an obstacle.
 //!
 //! The result is a [`BlessResult`], whose [`BlessOutcome`] says what happened.
 
@@ -21,7 +21,7 @@ use self::prepare::Prepared;
 use self::previous::Previous;
 use super::candidate::{self, Candidate};
 use super::drift::MeasuredBuild;
-use super::{Comparison, ComparisonDetail, Drift, DriftResult, Intent, Terms};
+use super::{Comparison, ComparisonContext, ComparisonDetail, Drift, DriftResult, Intent};
 use crate::base::support::disk::Access;
 use crate::base::support::error::{At, Error, ErrorKind, Result};
 use crate::base::support::pool::Pool;
@@ -60,6 +60,7 @@ impl BlessPurpose<'_> {
     }
 }
 
+/// How the mode of the new baseline is chosen. The mode says whether there is a hash for each tile or for each bucket.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum ModeChoice {
     /// Keeps the baseline's mode. A first baseline gets mode `leaves`, and is refused if it would be too large for git.
@@ -69,8 +70,10 @@ pub(crate) enum ModeChoice {
     Exactly(Mode),
 }
 
+/// The arguments of one run of `bless`.
 pub(crate) struct Bless<'a> {
     pub dataset: &'a Dataset,
+    /// The flags `--input` and `--set`. They override the dataset's settings.
     pub declared: &'a Declared,
     pub purpose: BlessPurpose<'a>,
     pub mode: ModeChoice,
@@ -96,6 +99,7 @@ impl<'a> Bless<'a> {
         }
     }
 
+    /// Blesses the archive at `path`. If a test of the change fails, that is the result's outcome, and not an error.
     pub fn run(&self, path: &Path) -> Result<BlessResult> {
         let previous = Previous::read(self.dataset)?;
         let bless = self.with_configured_growth_limit(&previous)?;
@@ -116,9 +120,12 @@ impl<'a> Bless<'a> {
     fn with_configured_growth_limit(&self, previous: &Previous) -> Result<Self> {
         let intent = self.intent.with_configured_growth_limit(self.dataset)?;
         let policy = Policy::read_optional(&self.dataset.file("policy.toml")).ok();
+        // The baseline is verified only if there is a limit, because that reads every object.
         let is_comparable = previous.current().is_some_and(|old| {
-            let is_whole = intent.max_growth.is_some() && old.verify(self.pool).is_ok();
-            is_whole && old.require_reliable_hash(&self.dataset.name).is_ok() && old.policy().ok() == policy
+            intent.max_growth.is_some()
+                && old.verify(self.pool).is_ok()
+                && old.require_reliable_hash(&self.dataset.name).is_ok()
+                && old.policy().ok() == policy
         });
         Ok(if is_comparable && self.purpose.replaces() { Self { intent, ..*self } } else { Self { ..*self } })
     }
@@ -136,9 +143,13 @@ impl<'a> Bless<'a> {
                 attempt => refused.push(attempt),
             }
         }
-        let distance =
-            |attempt: &Result<BlessResult>| attempt.as_ref().map_or(usize::MAX, BlessResult::unexpected_changes);
-        refused.into_iter().min_by_key(distance).expect("there is a parent")
+        // Every attempt was refused. The one with the fewest unexpected changes is probably the one that the user
+        // meant.
+        let closest = refused.into_iter().min_by_key(|attempt| match attempt {
+            Ok(blessed) => blessed.unexpected_changes(),
+            Err(_) => usize::MAX,
+        });
+        closest.expect("there is a parent")
     }
 
     /// Runs the four steps. `parent` is the side of a conflicted merge that `before` was read from, if any.
@@ -157,13 +168,14 @@ impl<'a> Bless<'a> {
         self.guard_contract(&previous, &prepared.contract, archive)?;
 
         let is_same_baseline = previous.roots() == before.roots();
-        let mut blessed = self.judge(&prepared, &previous, &candidate, is_same_baseline)?;
+        let mut blessed = self.decide(&prepared, &previous, &candidate, is_same_baseline)?;
         if blessed.outcome == BlessOutcome::Blessed {
             self.write(&prepared, &previous, candidate.baseline, &mut blessed)?;
         }
         Ok(blessed)
     }
 
+    /// Decodes every tile into a candidate. It refuses a style that uses none of the archive's layers.
     fn scan(&self, prepared: &Prepared<'_>) -> Result<Candidate> {
         let Prepared { archive, policy, contract, mode, styles, drift_reference, .. } = prepared;
         let extras = Extras {
@@ -175,10 +187,11 @@ impl<'a> Bless<'a> {
         let candidate = candidate::from_scratch(self.dataset, scan, contract, *mode, extras, styles.today())?;
         if let Some(style) = styles.today() {
             let layers = candidate.fresh.census.layer_names();
-            let fit = style.require_any_layer(layers.iter().map(String::as_str), &archive.path.display().to_string());
-            fit.map_err(
-                |refusal| if self.intent.map_style.is_some() { refusal } else { refusal.hint(CHOOSE_A_STYLE) },
-            )?;
+            let archive_name = archive.path.display().to_string();
+            if let Err(refusal) = style.require_any_layer(layers.iter().map(String::as_str), &archive_name) {
+                // If the user gave no style, this is the recorded one, and the hint says how to replace it.
+                return Err(if self.intent.map_style.is_some() { refusal } else { refusal.hint(CHOOSE_A_STYLE) });
+            }
         }
         if self.purpose != BlessPurpose::Trial {
             candidate::require_tiles(&candidate.baseline, archive)?;
@@ -190,7 +203,7 @@ impl<'a> Bless<'a> {
     /// stored.
     ///
     /// `is_same_baseline` says whether `previous` is still the baseline that the run was prepared for.
-    fn judge(
+    fn decide(
         &self,
         prepared: &Prepared<'_>,
         previous: &Previous,
@@ -200,6 +213,7 @@ impl<'a> Bless<'a> {
         let Candidate { baseline: new, fresh, .. } = candidate;
         let mut style = prepared.styles.evaluated_at_all_zooms(&fresh.drawn);
         if !is_same_baseline {
+            // The record of the old map came from a baseline that has been replaced since, so it is not compared.
             style = style.map(|style| EvaluatedStyle { maps: None, ..style });
         }
         let style = style.as_ref();
@@ -208,7 +222,7 @@ impl<'a> Bless<'a> {
         let drifted = match (&prepared.drift_reference, previous.current()) {
             (Some(reference), Some(old)) => {
                 let trees = Sides { old, new }.map(Baseline::side);
-                Some(reference.judge(trees, Some(prepared.archive), MeasuredBuild::of(fresh), style)?)
+                Some(reference.apply_rules(trees, Some(prepared.archive), MeasuredBuild::of(fresh), style)?)
             }
             _ => None,
         };
@@ -245,6 +259,8 @@ impl<'a> Bless<'a> {
         Ok(())
     }
 
+    /// Returns the run of `drift` for [`BlessPurpose::RotateIfNoDrift`]. It has no limit on growth, because the
+    /// comparison applies that.
     fn drift(&self) -> Drift<'a> {
         Drift {
             dataset: self.dataset,
@@ -281,7 +297,7 @@ impl<'a> Bless<'a> {
         if self.drops_map_style && previous.current().is_some_and(|old| old.roots.map.is_some()) {
             warnings.push("the record of the map's style is removed, so what it draws is no longer checked".into());
         }
-        warnings.extend(previous.trouble.iter().map(|trouble| format!("{trouble}; it is replaced")));
+        warnings.extend(previous.open_error.iter().map(|error| format!("{error}; it is replaced")));
         if !previous.exists() && self.dataset.file("contract.json").exists() {
             let roots = self.dataset.file("roots");
             let consequence = "so this starts a new baseline; git may still have the old one";
@@ -298,6 +314,7 @@ impl<'a> Bless<'a> {
         style: Option<&EvaluatedStyle<'_>>,
         warnings: &mut Vec<String>,
     ) -> Result<Vec<Replaced>> {
+        // The bless will keep the existing baseline. If that is damaged, the damage is the more useful thing to report.
         if let Some(old) = previous.current()
             && !self.purpose.replaces()
         {
@@ -309,12 +326,13 @@ impl<'a> Bless<'a> {
             if old.roots.root != new.roots.root && !matches!(self.purpose, BlessPurpose::Upgrade(_)) {
                 warnings.extend(old.roots.format.comparison_warning(name));
             }
-            let terms = Terms { dataset: self.dataset, intent: self.intent, style, pool: self.pool };
-            match Comparison::between(Sides { old, new }, self.detail, terms) {
+            let context = ComparisonContext { dataset: self.dataset, intent: self.intent, style, pool: self.pool };
+            match Comparison::between(Sides { old, new }, self.detail, context) {
                 Ok(comparison) => {
                     warnings.extend(comparison.warnings.clone());
                     replaced.push(Replaced { name, comparison });
                 }
+                // An unconditional rotation may replace a damaged baseline, so it continues without the comparison.
                 Err(error) if error.kind() == ErrorKind::Baseline && !self.intent.sets_conditions() => {
                     warnings.push(format!("cannot say what changed against {name}: {error}"))
                 }

@@ -9,11 +9,14 @@ use crate::gate::baseline::{Dataset, Roots, Written};
 use crate::gate::gc::{self, Usage};
 use crate::gate::{Comparison, DriftResult};
 
-/// How a `bless` ended. Nothing was written unless the outcome is `BlessResult`, `Rotated` or `Unchanged`.
+/// How a `bless` ended. Nothing was written unless the outcome is `Blessed`, `Rotated` or `Unchanged`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum BlessOutcome {
+    /// The dataset's first baseline was written.
     Blessed,
+    /// The baseline was replaced by a different one.
     Rotated,
+    /// The new baseline is the same as the old one, so `roots` did not change.
     Unchanged,
     /// There is a baseline, and no rotation was asked for.
     NeedsRotation,
@@ -36,6 +39,7 @@ pub(crate) struct BlessResult {
     pub outcome: BlessOutcome,
     /// The archive's name in reports.
     pub archive: PathBuf,
+    /// The roots of the new baseline, whether or not it was written.
     pub roots: Roots,
     pub replaced: Vec<Replaced>,
     /// The result of `drift`, if the rotation depends on it.

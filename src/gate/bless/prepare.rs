@@ -16,7 +16,7 @@ use crate::read::archive::Archive;
 use crate::snapshot::canon::Policy;
 use crate::snapshot::store::Mode;
 
-/// Everything that the steps `scan` and `judge` need, apart from the tiles.
+/// Everything that the steps `scan` and `decide` need, apart from the tiles.
 pub(super) struct Prepared<'a> {
     pub archive: &'a Archive,
     pub policy: Policy,
@@ -38,10 +38,10 @@ impl<'a> Bless<'a> {
         if let Some(parent) = parent {
             previous.choose_parent(parent);
         }
-        if let Some(trouble) = &previous.trouble
+        if let Some(error) = &previous.open_error
             && (self.is_conditional() || !self.purpose.replaces())
         {
-            return Err(trouble.clone());
+            return Err(error.clone());
         }
         if self.is_conditional() {
             let old = previous.current().ok_or_else(|| self.dataset.project.no_baseline())?;
@@ -76,6 +76,7 @@ impl<'a> Bless<'a> {
         Ok(Prepared { archive, policy, contract, mode: self.mode(previous)?, styles, drift_reference, warnings })
     }
 
+    /// Reads `policy.toml`. A conditional bless refuses a changed policy, under which the hashes are not comparable.
     fn read_policy(&self, previous: &Previous) -> Result<Policy> {
         let path = self.dataset.file("policy.toml");
         let policy = Policy::read_optional(&path)?;
@@ -89,12 +90,15 @@ impl<'a> Bless<'a> {
         Ok(policy)
     }
 
+    /// Chooses the mode of the new baseline. It never guesses the mode of a baseline that is damaged or was deleted.
     fn mode(&self, previous: &Previous) -> Result<Option<Mode>> {
-        let had_one = previous.exists() || (self.purpose.replaces() && self.dataset.file("contract.json").exists());
+        // A `contract.json` without `roots` shows that there was a baseline.
+        let had_baseline =
+            previous.exists() || (self.purpose.replaces() && self.dataset.file("contract.json").exists());
         match (self.mode, previous.mode) {
             (ModeChoice::Exactly(mode), _) | (ModeChoice::Buckets, Some(mode @ Mode::Buckets(_))) => Ok(Some(mode)),
             (ModeChoice::Buckets, _) => Ok(Some(Mode::Buckets(Mode::DEFAULT_BUCKET_ZOOM))),
-            (ModeChoice::Keep, None) if had_one => {
+            (ModeChoice::Keep, None) if had_baseline => {
                 let roots = self.dataset.file("roots");
                 let lost = format!("{}: the baseline's mode cannot be read", roots.display());
                 Err(Error::refused(lost).hint("add --mode leaves or --mode buckets"))
@@ -120,6 +124,7 @@ impl<'a> Bless<'a> {
         for old in &readable {
             gated.extend(old.contract_changes(contract, archive)?.gated());
         }
+        // If no stored contract can be read, its readable copy is the best evidence of what the dataset was.
         if readable.is_empty()
             && let Some(bytes) = disk::read_optional(&self.dataset.file("contract.json"))?
             && let Some(copy) = Contract::parse(&lossy(&bytes))

@@ -16,13 +16,14 @@ use crate::snapshot::store::{Mode, ObjectId, ObjectKind, Store};
 const MERGE_PARENTS: [&str; 5] = ["HEAD", "MERGE_HEAD", REBASE_HEAD, "CHERRY_PICK_HEAD", "REVERT_HEAD"];
 const REBASE_HEAD: &str = "REBASE_HEAD";
 
+/// The baseline that a dataset has before the bless. The default value means that it has none.
 #[derive(Default)]
 pub(super) struct Previous {
     /// The baselines to compare with, each with its name in reports. This is the existing baseline or, if that is
     /// conflicted, the baseline of each merge parent.
     pub baselines: Vec<(&'static str, Baseline)>,
     /// Why the existing baseline cannot be opened.
-    pub trouble: Option<Error>,
+    pub open_error: Option<Error>,
     /// The existing baseline's mode. It is `None` if there is no baseline, or if the mode cannot be read.
     pub mode: Option<Mode>,
     /// The map styles that `roots` names. A conflicted `roots` may name two.
@@ -40,7 +41,7 @@ impl Previous {
             Ok(roots) => {
                 let mode = Some(roots.trees.mode);
                 let baseline = Baseline::stored(roots, &source, name);
-                return Ok(Self { baselines: vec![("the baseline", baseline)], trouble: None, mode, styles });
+                return Ok(Self { baselines: vec![("the baseline", baseline)], open_error: None, mode, styles });
             }
             Err(why @ Unreadable::Newer(_)) => return Err(unreadable(&source, name, &why)),
             Err(why) => why,
@@ -49,14 +50,21 @@ impl Previous {
         if why == Unreadable::Conflicted
             && let Ok(revisions) = Revisions::new(&dataset.project)
         {
-            let open = |parent: &'static str| Some((parent, Baseline::open(&revisions.at(parent).ok()?, name).ok()?));
-            let parents =
-                MERGE_PARENTS.into_iter().filter(|parent| *parent != REBASE_HEAD || revisions.git.is_rebasing());
-            baselines.extend(parents.filter_map(open));
+            for parent in MERGE_PARENTS {
+                // Git can leave `REBASE_HEAD` behind after a rebase has finished.
+                if parent == REBASE_HEAD && !revisions.git.is_rebasing() {
+                    continue;
+                }
+                if let Ok(source) = revisions.at(parent)
+                    && let Ok(baseline) = Baseline::open(&source, name)
+                {
+                    baselines.push((parent, baseline));
+                }
+            }
         }
         Ok(Self {
             baselines,
-            trouble: Some(unreadable(&source, name, &why)),
+            open_error: Some(unreadable(&source, name, &why)),
             mode: Roots::salvage_mode(&bytes),
             styles,
         })
@@ -64,14 +72,14 @@ impl Previous {
 
     /// Returns the names of the merge's parents, if the existing baseline is conflicted.
     pub fn merge_parents(&self) -> Vec<&'static str> {
-        if self.trouble.is_some() { self.baselines.iter().map(|(name, _)| *name).collect() } else { Vec::new() }
+        if self.open_error.is_some() { self.baselines.iter().map(|(name, _)| *name).collect() } else { Vec::new() }
     }
 
     /// Uses the baseline of one parent of a conflicted merge as the existing baseline.
     pub fn choose_parent(&mut self, parent: &str) {
         if self.merge_parents().contains(&parent) {
             self.baselines.retain(|(name, _)| *name == parent);
-            self.trouble = None;
+            self.open_error = None;
         }
     }
 
@@ -92,13 +100,14 @@ impl Previous {
         self.current().map(|baseline| &baseline.roots)
     }
 
+    /// Whether there is a `roots` file, even one that cannot be read.
     pub fn exists(&self) -> bool {
-        self.trouble.is_some() || !self.baselines.is_empty()
+        self.open_error.is_some() || !self.baselines.is_empty()
     }
 
     /// Returns the existing baseline, if its `roots` can be read.
     pub fn current(&self) -> Option<&Baseline> {
-        if self.trouble.is_some() {
+        if self.open_error.is_some() {
             return None;
         }
         self.baselines.first().map(|(_, baseline)| baseline)

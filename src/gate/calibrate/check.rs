@@ -12,6 +12,7 @@ use crate::examine::mutate::{self, Op, Planted};
 use crate::gate::{Check, CheckResult, Shortcuts};
 use crate::read::archive::PROVENANCE_KEYS;
 
+/// The names of the two gates in the report.
 const GATE: &str = "check";
 const RECEIPTS_GATE: &str = "check receipts";
 
@@ -66,8 +67,9 @@ pub(super) fn mutated(scratch: &TrialDataset<'_>, op: Op, planted: &Planted) -> 
 /// Tests that `check` refuses a copy whose metadata says that it was built from other inputs or settings.
 pub(super) fn altered_contract(scratch: &TrialDataset<'_>) -> Result<Trial> {
     let mut metadata = scratch.original.metadata()?;
-    let is_block = |key: &&str| metadata.0.get(*key).is_some_and(|block| block["schema"] == 1);
-    match PROVENANCE_KEYS.into_iter().find(is_block) {
+    let block_key =
+        PROVENANCE_KEYS.into_iter().find(|key| metadata.0.get(*key).is_some_and(|block| block["schema"] == 1));
+    match block_key {
         Some(key) => metadata.0[key]["config"] = json!({"altered": true}),
         None => {
             metadata.0.insert("planetiler:osm:osmosisreplicationseq".into(), "altered".into());
@@ -75,6 +77,7 @@ pub(super) fn altered_contract(scratch: &TrialDataset<'_>) -> Result<Trial> {
     }
     mutate::copy(&scratch.original, Some(metadata), scratch.pool, &scratch.copy)?;
     let found = match check(scratch, &scratch.copy) {
+        // Only a refusal of the contract lists the fields that differ.
         Err(refusal) if !refusal.fields().is_empty() => Reaction::Refused,
         other => Reaction::fired_if(other?.comparison.content_differs()),
     };

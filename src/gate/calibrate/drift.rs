@@ -15,17 +15,26 @@ use crate::read::archive::Archive;
 /// Whether the defect reaches the minimum size that the default budgets count. It is correct for a smaller one to pass.
 fn is_over_budget(scratch: &TrialDataset<'_>, op: Op, planted: &Planted) -> Result<bool> {
     let baseline = Baseline::open(&scratch.dataset.project.source(), &scratch.dataset.name)?;
-    let Some((layer, key)) = planted.layer.as_ref().zip(planted.key.as_ref()) else {
-        let is_land_gain = op == Op::Flood && !planted.layer.as_deref().is_some_and(is_water_layer);
-        let tiles = baseline.roots.trees.zooms.iter().map(|top| top.tiles).max().unwrap_or(0);
-        let minimum = if is_land_gain {
-            Budget::vast_area(tiles).max(Budget::DEFAULT.min_land_gain)
-        } else {
-            Budget::DEFAULT.minimums.area
-        };
-        return Ok(planted.area.is_some_and(|area| area >= minimum));
-    };
-    let census = baseline.census(|_| true)?;
+    match (&planted.layer, &planted.key) {
+        (Some(layer), Some(key)) => is_common_key(&baseline, layer, key),
+        _ => Ok(planted.area.is_some_and(|area| area >= minimum_area(&baseline, op, planted))),
+    }
+}
+
+/// Returns the smallest area that the default budgets report for a defect. The minimum is higher for a flood
+/// in a layer that is not water.
+fn minimum_area(baseline: &Baseline, op: Op, planted: &Planted) -> f64 {
+    let is_land_gain = op == Op::Flood && !planted.layer.as_deref().is_some_and(is_water_layer);
+    if !is_land_gain {
+        return Budget::DEFAULT.minimums.area;
+    }
+    let tiles = baseline.roots.trees.zooms.iter().map(|top| top.tiles).max().unwrap_or(0);
+    Budget::vast_area(tiles).max(Budget::DEFAULT.min_land_gain)
+}
+
+/// Whether, at some zoom, enough features of the layer have the key for the default budgets to report its loss.
+fn is_common_key(baseline: &Baseline, layer: &str, key: &str) -> Result<bool> {
+    let census = baseline.full_census()?;
     let rows = census.layers().filter(|(name, _)| *name == layer.as_bytes());
     let mut counts = rows.filter_map(|(_, row)| Some(row.keys.get(key.as_bytes())?.features()));
     Ok(counts.any(|features| features as f64 >= Budget::DEFAULT.minimums.features))
@@ -47,6 +56,7 @@ fn names_the_defect(finding: &BudgetFinding, planted: &Planted) -> bool {
     is_about(finding, planted) && (planted.key.is_some() || planted.cell.is_some_and(is_in_place))
 }
 
+/// Returns the rule of `drift` that must find the op's defect when that is the only change.
 fn rule_for(op: Op) -> Option<DriftRule> {
     match op {
         Op::LostZoom => Some(DriftRule::TileLost),
@@ -71,10 +81,11 @@ fn rule_for(op: Op) -> Option<DriftRule> {
 pub(super) fn mutated(scratch: &TrialDataset<'_>, op: Op, planted: &Planted) -> Result<Vec<Trial>> {
     let Some(rule) = rule_for(op) else { return Ok(Vec::new()) };
     scratch.try_with_twin(op, |name, expected| {
-        let is_found = |finding: &BudgetFinding| {
-            finding.rule == rule && (expected == Reaction::Cleared || is_about(finding, planted))
-        };
-        let has_fired = drift(scratch, &scratch.copy)?.findings.listed.iter().any(is_found);
+        // The defect must be found in its own layer and key. For the twin, any finding of the rule is a failure.
+        let findings = drift(scratch, &scratch.copy)?.findings.listed;
+        let has_fired = findings
+            .iter()
+            .any(|finding| finding.rule == rule && (expected == Reaction::Cleared || is_about(finding, planted)));
         Ok(Trial::new(name, format!("drift {rule}"), expected, Reaction::fired_if(has_fired)))
     })
 }

@@ -8,7 +8,8 @@
 //! - `drift` tests that a week of edits passes, and that each loss is found by the rule that is meant for it.
 //! - `rules` tests that the op's rule of `verify` has more findings than it has in the original.
 //!
-//! The last two may also try the op's harmless twin, which overwrites the copy, so they must come after `check`.
+//! The last two may also try the op's *twin*, which is a similar but harmless change that the rule must not report. The
+//! twin overwrites the copy, so these trials must come after those of `check`.
 //!
 //! Each run is recorded as a [`Trial`], with the expected reaction and the actual one. An op that finds nothing to work
 //! on is skipped, which is a failure only for `drop-tile`. [`Calibrated`] passes if no trial has failed.

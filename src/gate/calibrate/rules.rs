@@ -14,6 +14,7 @@ use crate::examine::verify::{Landmark, LonLat, Place, Rule, VerifySettings, veri
 use crate::read::archive::Archive;
 use crate::snapshot::map_style::{MapStyle, Sprites};
 
+/// Returns the rule of `verify` that must find the op's defect.
 fn rule_for(op: Op) -> Option<Rule> {
     match op {
         Op::ReversedWinding => Some(Rule::Winding),
@@ -62,8 +63,8 @@ fn filter_for(rule: Rule, tile: Address) -> TileFilter {
     }
 }
 
-/// Returns landmarks that require the layer to be absent from 16 points of the tile. A flood makes those fail that
-/// were not covered already.
+/// Returns landmarks that require the layer to be absent from 16 points of the tile. After a flood all of them fail,
+/// including those at points that the layer did not cover before.
 fn dry_landmarks(tile: Address, layer: &str) -> Vec<Landmark> {
     let landmark = |(x, y): (f64, f64)| {
         let (longitude, latitude) = tile.point(x, y).lon_lat();

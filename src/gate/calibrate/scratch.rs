@@ -15,6 +15,7 @@ use crate::snapshot::store::Mode;
 /// A trial lists only a few tiles, and needs no pictures.
 pub(super) const DETAIL: ComparisonDetail = ComparisonDetail { limit: 3, pictures: false };
 
+/// A temporary dataset whose baseline is the unchanged archive.
 pub(super) struct TrialDataset<'a> {
     /// The path of `original`. For an archive that is not PMTiles, it is the path of a PMTiles copy.
     pub original_path: PathBuf,

@@ -16,6 +16,7 @@ pub(crate) enum Reaction {
     Fired,
     /// The gate reported nothing.
     Cleared,
+    /// The gate refused to compare the archive.
     Refused,
     /// The archive has nothing that the op works on.
     Skipped,
@@ -27,8 +28,10 @@ impl Reaction {
     }
 }
 
+/// One run of one gate on one archive.
 #[derive(Serialize)]
 pub(crate) struct Trial {
+    /// The name of the change that was made to the archive, or `unchanged`.
     pub op: String,
     /// The command that was run, followed by the rule if the command has several.
     pub gate: String,
@@ -36,6 +39,7 @@ pub(crate) struct Trial {
     pub found: Reaction,
     /// The tiles that the gate named.
     pub tiles: Vec<Address>,
+    /// Whether the trial passed. Some trials test more than the reaction, for example where the change was found.
     pub ok: bool,
 }
 

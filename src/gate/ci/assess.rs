@@ -11,7 +11,7 @@ use crate::base::support::error::{Error, ErrorKind, Result};
 use crate::base::support::sides::Sides;
 use crate::gate::baseline::open::roots_path;
 use crate::gate::baseline::{Baseline, Dataset, Revisions};
-use crate::gate::gc::{self, Task};
+use crate::gate::gc::{self, SharedDrafts, Task};
 use crate::snapshot::store::Source;
 
 /// Moves an error about a baseline into the inner result, since the run continues without that baseline. Any other
@@ -27,6 +27,11 @@ fn open_reliable(source: &Source, dataset: &str) -> Result<Baseline> {
     let baseline = Baseline::open(source, dataset)?;
     baseline.require_reliable_hash(dataset)?;
     Ok(baseline)
+}
+
+/// Whether a path from git ends in `corpus/<dataset>/roots`.
+fn is_roots_file(path: &str) -> bool {
+    matches!(path.rsplit('/').collect_vec()[..], ["roots", _, "corpus", ..])
 }
 
 impl Ci<'_> {
@@ -49,6 +54,7 @@ impl Ci<'_> {
             return Ok(Some(assessment));
         }
 
+        // The two run in parallel: one mostly reads the store, and the other mostly waits for git.
         let (own, history) =
             self.pool.both(|| self.open_own_baseline(&mut assessment), || self.read_history(dataset, base));
         let own = own?;
@@ -62,7 +68,7 @@ impl Ci<'_> {
             match catch_baseline_error(open_reliable(&source, name))? {
                 Ok(baseline) => old = Some(baseline),
                 // The hints are dropped, because they say how to repair the branch's baseline and not the base's.
-                Err(trouble) => assessment.no_verdict.push(Error::baseline(trouble)),
+                Err(error) => assessment.no_verdict.push(Error::baseline(error)),
             }
         }
         if !assessment.is_new {
@@ -76,8 +82,8 @@ impl Ci<'_> {
             Assessor { ci: self, dataset, base, old, own, base_settings: &base_settings, declarations: &declarations };
         if has_build {
             assessor.assess_build(&mut assessment)?;
-        } else if let Err(trouble) = catch_baseline_error(assessor.judge_baselines(&mut assessment))? {
-            assessment.no_verdict.push(trouble);
+        } else if let Err(error) = catch_baseline_error(assessor.assess_baselines(&mut assessment))? {
+            assessment.no_verdict.push(error);
         }
         Ok(Some(assessment))
     }
@@ -96,18 +102,19 @@ impl Ci<'_> {
     /// Verifies every object of the branch's baseline, and looks for garbage. Returns `None` if it cannot be used.
     fn open_own_baseline(&self, assessment: &mut Assessment) -> Result<Option<Baseline>> {
         let dataset = &assessment.dataset;
-        let opened = gc::take_inventory(dataset, Task::Survey, true, self.pool).and_then(|inventory| {
-            let baseline = Baseline::stored(inventory.roots.clone(), &self.project.source(), &dataset.name);
-            baseline.require_reliable_hash(&dataset.name)?;
-            Ok((inventory, baseline))
-        });
+        let opened =
+            gc::take_inventory(dataset, Task::Survey, SharedDrafts::Include, self.pool).and_then(|inventory| {
+                let baseline = Baseline::stored(inventory.roots.clone(), &self.project.source(), &dataset.name);
+                baseline.require_reliable_hash(&dataset.name)?;
+                Ok((inventory, baseline))
+            });
         match catch_baseline_error(opened)? {
             Ok((inventory, baseline)) => {
                 assessment.inventory = Some(inventory);
                 Ok(Some(baseline))
             }
-            Err(trouble) => {
-                assessment.outdated = Some(Outdated::Unusable(trouble));
+            Err(error) => {
+                assessment.outdated = Some(Outdated::Unusable(error));
                 Ok(None)
             }
         }
@@ -116,8 +123,7 @@ impl Ci<'_> {
     /// Returns an error if the branch also deletes a baseline. A dataset that seems new may then be an old one that
     /// moved to another folder, which could hide any change.
     fn moved_baseline(&self, name: &str, base: &Base) -> Result<Option<Error>> {
-        let is_roots = |path: &String| matches!(path.rsplit('/').collect_vec()[..], ["roots", _, "corpus", ..]);
-        let gone = self.project.git().deleted_since(&base.commit)?.into_iter().find(is_roots);
+        let gone = self.project.git().deleted_since(&base.commit)?.into_iter().find(|path| is_roots_file(path));
         Ok(gone.map(|path| Error::baseline(format!("{path} is gone, and may have been moved to dataset {name}"))))
     }
 }

@@ -19,16 +19,21 @@ pub(crate) struct Assessment {
     pub is_rotated: bool,
     /// Who has to bring the baseline up to date. It is `None` if the gates do not require that.
     pub rotate: Option<Rotate>,
+    /// The trailers that are in force for this dataset.
     pub trailers: Trailers,
     /// The change from the base. It is `None` if the dataset is new, was removed, or cannot be compared with the base.
     pub change: Option<JudgedChange>,
     /// An error for each thing that could not be checked, and for each gate that the branch removes.
     pub no_verdict: Vec<Error>,
+    /// Whether `--accept-no-verdict` was given, so that the errors in `no_verdict` do not fail the branch.
     pub accepts_no_verdict: bool,
+    /// The result of `verify`, if it ran.
     pub verified: Option<VerifyResult>,
+    /// Why the branch's baseline is not that of its build. It is `None` if nothing was found to be out of date.
     pub outdated: Option<Outdated>,
     /// The inventory of the branch's store. It is `None` if the branch's baseline cannot be used.
     pub inventory: Option<Inventory>,
+    /// The settings that the branch edits. The list is empty for a new dataset.
     pub settings_changed: Vec<SettingChange>,
     /// What would have failed under the base's settings, and does not under the branch's.
     pub findings_under_base_settings: Vec<String>,
@@ -80,6 +85,7 @@ impl Assessment {
 
     /// Returns why the branch must update its baseline, if it must.
     pub fn must_update(&self) -> Option<&Outdated> {
+        // A baseline that cannot be used fails the branch, whoever is meant to rotate it.
         let is_unusable = matches!(self.outdated, Some(Outdated::Unusable(_)));
         if is_unusable || self.rotate == Some(Rotate::InBranch) { self.outdated.as_ref() } else { None }
     }
@@ -114,7 +120,7 @@ impl Assessment {
             return Err(cause.clone());
         }
         match self.must_update() {
-            Some(Outdated::Unusable(trouble)) => Err(trouble.clone()),
+            Some(Outdated::Unusable(error)) => Err(error.clone()),
             Some(Outdated::Tiles) => Ok(Verdict::Mismatch),
             Some(Outdated::Contract | Outdated::Style | Outdated::Files(_)) => Ok(Verdict::Stale),
             None if self.garbage() > 0 || self.is_ignored_by_git() => Ok(Verdict::Stale),

@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::assess::catch_baseline_error;
 use super::build::Build;
+use super::change::BranchChange;
 use super::declared::Declarations;
-use super::judge::BranchChange;
 use super::settings::BaseSettings;
 use super::{Assessment, Base, Ci, NewBaseline, Stage, style_urls};
 use crate::base::support::error::{Error, Result};
@@ -44,18 +44,21 @@ pub(super) struct Assessor<'a> {
 #[derive(Clone, Copy)]
 struct NewSide<'a> {
     baseline: &'a Baseline,
+    /// The archive. It is `None` if only the two baselines are compared.
     archive: Option<&'a Archive>,
     contract: &'a ContractChanges,
     style: Option<&'a EvaluatedStyle<'a>>,
+    /// The build's regions at the zoom of the base's, if a scan measured them for `drift`.
     regions: Option<&'a Regions>,
 }
 
 impl Assessor<'_> {
     /// Checks a dataset that has no archive in this run, by comparing the branch's baseline with the base's.
-    pub fn judge_baselines(&self, assessment: &mut Assessment) -> Result<()> {
+    pub fn assess_baselines(&self, assessment: &mut Assessment) -> Result<()> {
         let Some(baselines) = (Sides { old: self.old, new: self.own }).both() else { return Ok(()) };
         self.record_weakened_gates(assessment, &baselines.new.policy()?, baselines.new.roots.map.is_some())?;
         if Incomparable::between(baselines).is_some() {
+            // The hashes cannot be compared. A changed policy has been recorded above as a reason for no verdict.
             return Ok(());
         }
         prefetch(baselines, Reads::Changes);
@@ -63,7 +66,7 @@ impl Assessor<'_> {
         let style = records.evaluated(None);
         let contract = &contract::between(baselines)?;
         let new = NewSide { baseline: baselines.new, archive: None, contract, style: style.as_ref(), regions: None };
-        self.judge(assessment, baselines.old, new)
+        self.assess_change(assessment, baselines.old, new)
     }
 
     /// Checks a dataset's archive. It compares the archive with the branch's baseline and with the base's, prepares the
@@ -92,7 +95,7 @@ impl Assessor<'_> {
         }
         let mut scanned = None;
         if let Some(old) = self.old {
-            match catch_baseline_error(self.judge_build(assessment, &build, old))? {
+            match catch_baseline_error(self.compare_build(assessment, &build, old))? {
                 Ok(baseline) => scanned = baseline,
                 Err(error) => assessment.no_verdict.push(error),
             }
@@ -172,7 +175,12 @@ impl Assessor<'_> {
     }
 
     /// Compares the build with the base. Returns the baseline of the build, if the tiles had to be decoded for it.
-    fn judge_build(&self, assessment: &mut Assessment, build: &Build<'_>, old: &Baseline) -> Result<Option<Baseline>> {
+    fn compare_build(
+        &self,
+        assessment: &mut Assessment,
+        build: &Build<'_>,
+        old: &Baseline,
+    ) -> Result<Option<Baseline>> {
         let policy = Policy::read_optional(&self.dataset.file("policy.toml"))?;
         self.record_weakened_gates(assessment, &policy, build.style.is_some())?;
         let old_policy = old.policy()?;
@@ -192,22 +200,24 @@ impl Assessor<'_> {
         let (baseline, drawn, regions) = match stand_in {
             Some(own) => {
                 prefetch(Sides { old, new: own }, Reads::Changes);
-                let drawn = styles.today().map(|style| own.drawn_by(style)).transpose()?;
-                (own, Vec::from_iter(drawn.flatten()), None)
+                let drawn = match styles.today() {
+                    Some(style) => own.drawn_by(style)?,
+                    None => None,
+                };
+                (own, Vec::from_iter(drawn), None)
             }
             None => {
+                // The scan uses the base's policy, so that the hashes can be compared even if the branch edits the
+                // policy.
                 let candidate = scanned.insert(build.scan(&old_policy, &styles, region_zoom)?);
-                (
-                    &candidate.baseline,
-                    std::mem::take(&mut candidate.fresh.drawn),
-                    candidate.fresh.compared_regions.as_ref(),
-                )
+                let drawn = std::mem::take(&mut candidate.fresh.drawn);
+                (&candidate.baseline, drawn, candidate.fresh.compared_regions.as_ref())
             }
         };
         let style = styles.evaluated_at_all_zooms(&drawn);
         let new =
             NewSide { baseline, archive: Some(build.archive), contract: &contract, style: style.as_ref(), regions };
-        self.judge(assessment, old, new)?;
+        self.assess_change(assessment, old, new)?;
         assessment.warnings.extend(styles.no_record_warning());
         if assessment.change.as_ref().is_some_and(|change| change.comparison.impact() != Impact::None) {
             assessment.warnings.extend(styles.warnings(&old_policy));
@@ -215,7 +225,8 @@ impl Assessor<'_> {
         Ok(scanned.map(|candidate| candidate.baseline))
     }
 
-    fn judge(&self, assessment: &mut Assessment, old: &Baseline, new: NewSide<'_>) -> Result<()> {
+    /// Applies the rules to the change from `old` to `new`, and stores the result in the assessment.
+    fn assess_change(&self, assessment: &mut Assessment, old: &Baseline, new: NewSide<'_>) -> Result<()> {
         if let Some(tile) = new.contract.hidden_tile {
             let cause =
                 format!("the declared bounds or zooms now exclude tile {tile}, so clients no longer ask for it");
@@ -243,9 +254,10 @@ impl Assessor<'_> {
             head: &self.base.head,
             allow: &allow,
         };
-        let judged = change.judge(self.dataset)?;
+        let judged = change.apply_rules(self.dataset)?;
+        // A branch can make itself pass by loosening a setting. So the report also says what the base's settings find.
         if !assessment.settings_changed.is_empty() {
-            let under_base = change.judge(&self.base_settings.dataset).map(|judged| judged.failures());
+            let under_base = change.apply_rules(&self.base_settings.dataset).map(|judged| judged.failures());
             assessment.add_base_findings(under_base, &judged.failures());
         }
         assessment.warnings.extend(judged.warnings.clone());
@@ -272,6 +284,7 @@ impl Assessor<'_> {
         Ok(is_proposed && keeps_list && !inputs.is_empty() && inputs.iter().all(is_unchanged))
     }
 
+    /// Returns what the `--allow` flags and the `Tilegate-Allow` trailers allow, without repeats.
     pub fn allowances(&self) -> Vec<Allowance> {
         self.ci.allow.iter().chain(&self.declarations.trailers.allow).unique().cloned().collect()
     }
@@ -320,5 +333,5 @@ fn can_stand_for_build(
 }
 
 fn has_layer(baseline: &Baseline, layer: &str) -> Result<bool> {
-    Ok(baseline.census(|_| true)?.layer_names().contains(layer))
+    Ok(baseline.full_census()?.layer_names().contains(layer))
 }

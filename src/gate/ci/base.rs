@@ -31,12 +31,12 @@ pub(crate) struct Base {
 }
 
 /// The revision that the environment gives as the base.
-struct Named {
+struct NamedBase {
     revision: String,
     stage: Stage,
 }
 
-impl Named {
+impl NamedBase {
     fn proposed(revision: String) -> Self {
         Self { revision, stage: Stage::Proposed }
     }
@@ -62,7 +62,8 @@ fn event_field(event: &Json, pointer: &str) -> Option<String> {
     if_set(event.pointer(pointer)?.as_str()?)
 }
 
-/// The base of a pull request or of a merge queue, on GitHub or GitLab.
+/// Returns the base of a pull request or of a merge queue, on GitHub or GitLab. Where a system gives both the id of a
+/// commit and the name of a branch, the id is preferred.
 fn proposed_base(event: &Json, remote: &str) -> Option<String> {
     let on_remote = |branch: String| format!("{remote}/{branch}");
     event_field(event, "/merge_group/base_sha")
@@ -90,6 +91,7 @@ struct Push {
     before: Option<String>,
 }
 
+/// Returns the push that started this run on GitHub or GitLab, or `None` if something else started it.
 fn push(event: &Json) -> Option<Push> {
     if variable("GITHUB_EVENT_NAME").as_deref() == Some("push") {
         let reference = event_field(event, "/ref").or_else(|| variable("GITHUB_REF"));
@@ -106,7 +108,9 @@ fn no_base(cause: &str) -> Error {
         .hint("name the branch that this one will merge into, as in `--base origin/main`")
 }
 
-fn named_by_environment(git: &Git) -> Result<Named> {
+/// Finds the base without `--base`. It tries a pull request or merge queue, then a push, and then the remote's default
+/// branch.
+fn named_by_environment(git: &Git) -> Result<NamedBase> {
     let event = github_event()?;
     let remote = git.main_remote()?;
     // The event `pull_request_target` checks out the base, unless the workflow says otherwise.
@@ -120,7 +124,7 @@ fn named_by_environment(git: &Git) -> Result<Named> {
         .hint("run the gate on the event `pull_request`"));
     }
     if let Some(revision) = proposed_base(&event, &remote) {
-        return Ok(Named::proposed(revision));
+        return Ok(NamedBase::proposed(revision));
     }
     let default = default_branch(git, &event, &remote);
     // A push to any branch but the default is compared with the point where that branch starts. Otherwise a second push
@@ -129,11 +133,11 @@ fn named_by_environment(git: &Git) -> Result<Named> {
         let pushed = push.branch.map(|branch| format!("{remote}/{branch}"));
         if default.is_none() || pushed == default {
             let revision = push.before.ok_or_else(|| no_base("the push does not say which commit came before it"))?;
-            return Ok(Named { revision, stage: Stage::Merged });
+            return Ok(NamedBase { revision, stage: Stage::Merged });
         }
     }
     let unknown = "this is not a pull request, merge queue or push, and git does not know the remote's default branch";
-    default.map(Named::proposed).ok_or_else(|| no_base(unknown))
+    default.map(NamedBase::proposed).ok_or_else(|| no_base(unknown))
 }
 
 fn head(git: &Git) -> Result<String> {
@@ -144,8 +148,8 @@ impl Base {
     /// Finds the merge base. `given` is the revision of `--base`. Without it, the environment decides.
     pub(super) fn find(git: &Git, given: Option<&str>) -> Result<Self> {
         let head = head(git)?;
-        let Named { revision, stage } = match given {
-            Some(revision) => Named::proposed(revision.to_owned()),
+        let NamedBase { revision, stage } = match given {
+            Some(revision) => NamedBase::proposed(revision.to_owned()),
             None => named_by_environment(git)?,
         };
         let commit = git.resolve(&revision).and_then(|tip| git.merge_base(&tip, &head)).map_err(|cause| {

@@ -31,11 +31,13 @@ pub(crate) enum Outdated {
     Files(Vec<OutdatedFile>),
 }
 
+/// An archive, with everything that is needed to make a baseline of it.
 pub(super) struct Build<'a> {
     pub dataset: &'a Dataset,
     pub archive: &'a Archive,
     pub contract: Contract,
-    /// The style that the dataset names, or else the one that the branch's baseline records.
+    /// The style that the dataset names. Without one, it is the style that the branch's baseline records, or the
+    /// base's if the branch's cannot be used.
     pub style: Option<MapStyle>,
     /// The mode of the branch's baseline, or else of the base's.
     pub mode: Option<Mode>,

@@ -9,6 +9,7 @@ use crate::gate::baseline::Dataset;
 use crate::gate::baseline::open::roots_path;
 use crate::gate::trailers::{self, Trailers};
 
+/// The trailers that apply to one dataset in this run.
 pub(super) struct Declarations {
     pub trailers: Trailers,
     /// Whether the `Tilegate-Expect` trailers claim to describe the whole change. If they do not, the rest of the
@@ -32,6 +33,7 @@ fn last_rotation(dataset: &Dataset, head: &str) -> Result<String> {
 fn each_merge_expects(dataset: &Dataset, since: &str, head: &str) -> Result<bool> {
     let messages = dataset.project.git().messages_between(since, head)?;
     let mut commit = head;
+    // The loop follows the first parents, and ends at the first commit that is not after `since`.
     while let Some(parent) = messages.iter().find(|it| it.id == commit).and_then(|message| message.parents.first()) {
         if !trailers::between(&dataset.project, &dataset.name, parent, commit)?.expect_something() {
             return Ok(false);
@@ -42,7 +44,8 @@ fn each_merge_expects(dataset: &Dataset, since: &str, head: &str) -> Result<bool
 }
 
 impl Declarations {
-    /// The declarations of the branch. `may_lag` says that the base rotates after the merge.
+    /// Reads the declarations of the branch. `may_lag` says that the dataset rotates after the merge, so that the
+    /// base's baseline may be older than the base's code.
     pub fn of_branch(dataset: &Dataset, base: &Base, may_lag: bool) -> Result<Self> {
         let mut declarations = Self::after(dataset, base.commit.clone(), base)?;
         declarations.trailers.refuse_mistakes()?;
@@ -70,6 +73,7 @@ impl Declarations {
         Ok(declarations)
     }
 
+    /// Reads the trailers of the commits from `since`, which is not included, to HEAD.
     fn after(dataset: &Dataset, since: String, base: &Base) -> Result<Self> {
         let trailers = trailers::between(&dataset.project, &dataset.name, &since, &base.head)?;
         let are_complete = match base.stage {

@@ -20,7 +20,7 @@ use crate::snapshot::census::{Dimension, Regions};
 
 /// A label must move this far to count as damage. A change in how the generator places labels seldom moves one so far.
 const MIN_MOVE_METRES: f64 = 100_000.0;
-/// A layer that grows to this many times its size has probably taken in features of another kind.
+/// A layer, key or value that grows to this many times its size has probably taken in features of another kind.
 const MIN_FACTOR_OF_GAIN: u64 = 5;
 /// A key or a value must spread to this many features, over all zooms, for that to count.
 const MIN_FEATURES_OF_SPREAD: u64 = 200;
@@ -91,6 +91,7 @@ pub(super) fn findings(
     budgets: &Budgets,
     pool: &Pool,
 ) -> Result<Vec<BudgetFinding>> {
+    // If the regions are the same on both sides, they are not read, since they cannot give a finding.
     let mut regions = Sides::<Regions>::default();
     if !baselines.map(|side| &side.roots.regions).are_equal() {
         let (old, new) = pool.both(|| baselines.old.regions(), || baselines.new.regions());
@@ -111,9 +112,10 @@ pub(super) fn findings(
     Ok(findings)
 }
 
-/// Whether a finding needs a `Tilegate-Allow` trailer as well as these scopes. `LAYER:more` accepts a finding that
-/// something grew. It accepts no other finding in that layer, such as a label that moved. No scope accepts a lost
-/// attribution.
+/// Whether a finding needs a `Tilegate-Allow` trailer, even though these scopes cover it.
+///
+/// The scope `LAYER:more` accepts a finding that something grew. It accepts no other finding in that layer, such as a
+/// label that moved. No scope accepts a lost attribution.
 pub(super) fn needs_allowance(scopes: &[Scope], finding: &BudgetFinding) -> bool {
     let is_gain = matches!(finding.rule, DriftRule::Amount | DriftRule::Region) && !finding.is_loss();
     finding.rule == DriftRule::Attribution || !is_gain && Scope::rely_on_more(scopes, &finding.statement)
@@ -130,6 +132,7 @@ fn has_spread(statement: &Statement) -> bool {
     is_count && is_multiplied(statement) && statement.figures.new >= MIN_FEATURES_OF_SPREAD
 }
 
+/// Whether the statement's figure fell by at least `share` of its old value.
 fn falls_by(statement: &Statement, share: f64) -> bool {
     statement.figures.new as f64 <= (1.0 - share) * statement.figures.old as f64
 }

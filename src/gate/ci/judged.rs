@@ -19,10 +19,11 @@ pub(crate) enum Standard {
     NoLoss,
     /// Every change must lie within the scopes of the trailers.
     Scopes,
-    /// The data is new, so only the budgets of `drift` apply.
+    /// The budgets of `drift` apply, because the data is new or because `--gates` has `drift` and not `check`.
     Drift,
 }
 
+/// The change from the base to the build, after the rules have been applied to it.
 pub(crate) struct JudgedChange {
     pub comparison: Comparison,
     pub standard: Standard,
@@ -44,6 +45,7 @@ pub(crate) struct JudgedChange {
 }
 
 impl JudgedChange {
+    /// Returns the findings of `drift` if it ran, and otherwise those in `damage`.
     pub fn findings(&self) -> &[BudgetFinding] {
         self.drifted.as_ref().map_or(&self.damage, |drifted| &drifted.findings.listed)
     }
@@ -77,6 +79,7 @@ impl JudgedChange {
         } else {
             &[]
         };
+        // Which style layers count as broken depends on the scopes that are declared.
         let mut ids = match scopes {
             [] => comparison.broken_style_layers().collect_vec(),
             _ => comparison.broken_under_narrowest_scopes.iter().collect_vec(),
@@ -85,6 +88,7 @@ impl JudgedChange {
         let mut allow =
             ids.into_iter().map(|id| Allowed { rule: DriftRule::StyleBroken, name: Some(id.clone()) }).collect_vec();
         for finding in self.findings() {
+            // The suggested scopes accept most findings. Any other finding needs a `Tilegate-Allow` trailer.
             if scopes.is_empty() || self.drifted.is_some() || harm::needs_allowance(scopes, finding) {
                 let name = finding.layer().and_then(|name| str::from_utf8(name).ok()).map(str::to_owned);
                 allow.push(Allowed { rule: finding.rule, name });

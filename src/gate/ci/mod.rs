@@ -7,8 +7,8 @@
 //! 2. `assess` opens each dataset. `declared` reads the trailers that are in force, and `settings` finds the settings
 //!    that the branch edits.
 //! 3. `assessor` runs the gates, and records their results in an [`Assessment`]. `build` finds out whether the branch's
-//!    own baseline is that of the build. If it is, its census is used, and no tile is decoded. `judge` then applies the
-//!    rules to the change. `harm` and `style_urls` have the rules that no other command has.
+//!    own baseline is that of the build. If it is, its census is used, and no tile is decoded. `change` then applies
+//!    the rules to the change. `harm` and `style_urls` have the rules that no other command has.
 //! 4. `rotation` writes the baselines that the build would give, as a patch or as a commit.
 //!
 //! The result is a [`CiResult`].
@@ -18,9 +18,9 @@ mod assessment;
 mod assessor;
 mod base;
 mod build;
+mod change;
 mod declared;
 mod harm;
-mod judge;
 mod judged;
 mod rotation;
 mod settings;
@@ -86,12 +86,14 @@ pub(crate) enum NewBaseline<'a> {
     Commit,
 }
 
+/// The arguments of one run of `ci`.
 pub(crate) struct Ci<'a> {
     pub project: &'a Project,
     /// The one dataset to check, if the user named one.
     pub dataset: Option<&'a str>,
     /// The one archive to check. The other datasets are then checked only by their baselines.
     pub archive: Option<&'a Path>,
+    /// The revision of `--base`. Without it, the environment decides.
     pub base: Option<&'a str>,
     pub gates: Gates,
     pub declared: &'a Declared,
@@ -99,7 +101,9 @@ pub(crate) struct Ci<'a> {
     pub map_source: Option<&'a str>,
     pub allow: &'a [Allowance],
     pub max_growth: Option<f64>,
+    /// Whether every change must lie within the scopes of trailers, even a change that loses nothing.
     pub requires_expect: bool,
+    /// Whether the branch may pass although something could not be checked.
     pub accepts_no_verdict: bool,
     pub new_baseline: NewBaseline<'a>,
     pub detail: ComparisonDetail,
@@ -147,8 +151,11 @@ impl Ci<'_> {
             NewBaseline::Discard | NewBaseline::WritePatch(_) => Base::find(&self.project.git(), self.base)?,
         };
         let names = self.dataset_names(&base)?;
-        let with_archive = self.archive.map(|path| self.project.select(self.dataset, Some(path)).required());
-        let with_archive = with_archive.transpose()?.map(|dataset| dataset.name);
+        // If an archive is given, only its dataset has a build. Otherwise each dataset names its own archive.
+        let with_archive = match self.archive {
+            Some(path) => Some(self.project.select(self.dataset, Some(path)).required()?.name),
+            None => None,
+        };
         if names.len() > 1 && with_archive.is_none() {
             self.refuse_flags_of_one_dataset()?;
         }
@@ -159,14 +166,14 @@ impl Ci<'_> {
                 datasets.push(DatasetOutcome { name, assessment });
             }
         }
-        let mut decision = CiResult { base, datasets, patch: None, commit: None };
+        let mut result = CiResult { base, datasets, patch: None, commit: None };
         match self.new_baseline {
             NewBaseline::Discard => {}
-            NewBaseline::WritePatch(path) => decision.patch = rotation::write_patch(self, &decision, path)?,
-            NewBaseline::Commit if decision.passes() => rotation::commit(self, &mut decision, describe)?,
+            NewBaseline::WritePatch(path) => result.patch = rotation::write_patch(self, &result, path)?,
+            NewBaseline::Commit if result.passes() => rotation::commit(self, &mut result, describe)?,
             NewBaseline::Commit => {}
         }
-        Ok(decision)
+        Ok(result)
     }
 
     /// The named dataset, or else every dataset that the base or the working tree has.

@@ -16,8 +16,9 @@ use crate::snapshot::store::ObjectName;
 /// The files that all datasets share, and that a rotation may add lines to.
 const ATTRIBUTES: [&str; 2] = ["corpus/.gitattributes", "store/.gitattributes"];
 
-fn new_baselines(decision: &CiResult) -> Vec<(&Assessment, &Baseline)> {
-    decision.assessments().filter_map(|it| Some((it, it.new_baseline.as_ref()?))).collect()
+/// Returns each dataset that has a new baseline to write, with that baseline.
+fn new_baselines(result: &CiResult) -> Vec<(&Assessment, &Baseline)> {
+    result.assessments().filter_map(|it| Some((it, it.new_baseline.as_ref()?))).collect()
 }
 
 /// The files that a rotation of the dataset replaces or deletes, by their paths from the project's root.
@@ -41,8 +42,8 @@ fn copy(path: &Path, from: &Project, to: &Project) -> Result<()> {
 /// Writes a patch that updates the baselines, and returns its path. Returns `None` if no baseline needs an update.
 ///
 /// The patch is the diff of two temporary folders: `a` has the old files, and `b` has the new ones.
-pub(super) fn write_patch(ci: &Ci<'_>, decision: &CiResult, path: &Path) -> Result<Option<PathBuf>> {
-    let rotations = new_baselines(decision);
+pub(super) fn write_patch(ci: &Ci<'_>, result: &CiResult, path: &Path) -> Result<Option<PathBuf>> {
+    let rotations = new_baselines(result);
     if rotations.is_empty() {
         // The patch of an earlier run is emptied, so that nobody mistakes it for the result of this run.
         if path.is_file() {
@@ -51,6 +52,7 @@ pub(super) fn write_patch(ci: &Ci<'_>, decision: &CiResult, path: &Path) -> Resu
         return Ok(None);
     }
     let scratch = in_temp(tempfile::tempdir())?;
+    // The project may be below the top of the repository, and the paths in the patch must start at the top.
     let prefix = ci.project.git().prefix()?;
     let before = Project::locate(Some(&scratch.path().join("a").join(&prefix)))?;
     let after = Project::locate(Some(&scratch.path().join("b").join(&prefix)))?;
@@ -89,10 +91,11 @@ fn rotate(ci: &Ci<'_>, assessment: &Assessment, new: &Baseline) -> Result<Vec<St
     let name = &dataset.name;
     let lock = dataset.lock(Access::Write, ci.pool)?;
     let present = Baseline::open(&ci.project.source(), name)?;
-    if assessment.inventory.as_ref().is_none_or(|judged| judged.roots != present.roots) {
+    if assessment.inventory.as_ref().is_none_or(|checked| checked.roots != present.roots) {
         return Err(Error::baseline(format!("baseline {name} was replaced during this run")));
     }
     publish(dataset, new, ci.pool)?;
+    // The lock is released here, because the sweep takes it again.
     drop(lock);
     if let Some(ignored) = ignored::find(dataset)?.first() {
         return Err(Error::baseline(format!("baseline {name} was updated, but nothing was committed: {ignored}")));
@@ -103,19 +106,19 @@ fn rotate(ci: &Ci<'_>, assessment: &Assessment, new: &Baseline) -> Result<Vec<St
     Ok(paths.chain(ATTRIBUTES.map(str::to_owned)).collect())
 }
 
-/// Rotates and commits, and records that in the decision. It does nothing if there is nothing to commit.
+/// Rotates and commits, and records that in the result. It does nothing if there is nothing to commit.
 ///
 /// If there are trailers but no baseline changed, it still makes a commit, which ends those trailers. They would
 /// otherwise allow a later accidental change.
-pub(super) fn commit(ci: &Ci<'_>, decision: &mut CiResult, describe: impl FnOnce(&CiResult) -> String) -> Result<()> {
-    let judged = decision.assessments().filter(|it| it.rotate == Some(Rotate::AfterMerge)).collect_vec();
-    if judged.iter().all(|it| it.new_baseline.is_none() && it.trailers.lines().is_empty()) {
+pub(super) fn commit(ci: &Ci<'_>, result: &mut CiResult, describe: impl FnOnce(&CiResult) -> String) -> Result<()> {
+    let after_merge = result.assessments().filter(|it| it.rotate == Some(Rotate::AfterMerge)).collect_vec();
+    if after_merge.iter().all(|it| it.new_baseline.is_none() && it.trailers.lines().is_empty()) {
         return Ok(());
     }
-    let closing = judged.iter().map(|assessment| trailers::rotated_line(&assessment.dataset.name)).join("\n");
+    let closing = after_merge.iter().map(|assessment| trailers::rotated_line(&assessment.dataset.name)).join("\n");
     let mut paths = Vec::new();
     let mut rotated = Vec::new();
-    for assessment in decision.datasets.iter_mut().flat_map(|outcome| &mut outcome.assessment) {
+    for assessment in result.datasets.iter_mut().flat_map(|outcome| &mut outcome.assessment) {
         if let Some(new) = &assessment.new_baseline {
             paths.extend(rotate(ci, assessment, new)?);
             rotated.push(assessment.dataset.name.clone());
@@ -123,14 +126,15 @@ pub(super) fn commit(ci: &Ci<'_>, decision: &mut CiResult, describe: impl FnOnce
             assessment.outdated = None;
         }
     }
-    let title = match rotated.is_empty() {
-        true => "Confirm that the tiles have not changed".to_owned(),
-        false => format!("Rotate the baseline of {}", rotated.join(", ")),
+    let title = if rotated.is_empty() {
+        "Confirm that the tiles have not changed".to_owned()
+    } else {
+        format!("Rotate the baseline of {}", rotated.join(", "))
     };
-    let message = format!("{title}\n\n{}\n\n{closing}\n", describe(decision));
+    let message = format!("{title}\n\n{}\n\n{closing}\n", describe(result));
     let id = ci.project.git().commit(&paths, &message).map_err(|cause| {
         Error::could_not_run(cause).hint("the baseline was updated but not committed; `git reset --hard` undoes that")
     })?;
-    decision.commit = Some(id);
+    result.commit = Some(id);
     Ok(())
 }

@@ -19,6 +19,7 @@ use crate::read::archive::{is_url, name_to_store};
 use crate::snapshot::map_style::SpriteFile;
 use crate::snapshot::store::Source;
 
+/// The files of settings in a dataset's folder.
 const FILES: [&str; 4] = [Dataset::CONFIG, "policy.toml", VerifySettings::FILE_NAME, "drift.toml"];
 /// These keys name a schema's file: the first in `verify.toml`, and the second in another schema.
 const SCHEMA_KEYS: [&str; 2] = ["schema", "extends"];
@@ -29,6 +30,7 @@ const MAX_VALUE_LENGTH: usize = 160;
 /// The texts of files of settings, by their paths from the top of the repository.
 type Texts = BTreeMap<PathBuf, String>;
 
+/// One setting that the branch adds, removes or edits. For a long list, this is one member of the list.
 #[derive(Clone, Serialize)]
 pub(crate) struct SettingChange {
     /// The path of the file, from the top of the repository.
@@ -76,14 +78,14 @@ impl FileChanges {
     fn compare(&mut self, setting: &str, values: Sides<Option<&Value>>) {
         let tables = values.map(|value| value.and_then(Value::as_table));
         let lists = values.map(|value| value.and_then(Value::as_array).map_or(&[][..], Vec::as_slice));
-        let all_are = |test: fn(&Value) -> bool| values.into_iter().flatten().all(test);
-        let is_long = |list: &[Value]| list.len() > MAX_MEMBERS_SHOWN || list.iter().any(Value::is_table);
-        if all_are(Value::is_table) && tables.into_iter().flatten().any(|table| !table.is_empty()) {
+        let are_all_tables = values.into_iter().flatten().all(Value::is_table);
+        let are_all_lists = values.into_iter().flatten().all(Value::is_array);
+        if are_all_tables && tables.into_iter().flatten().any(|table| !table.is_empty()) {
             for key in tables.into_iter().flatten().flat_map(Table::keys).sorted().dedup() {
                 let name = if setting.is_empty() { key.clone() } else { format!("{setting}.{key}") };
                 self.compare(&name, tables.map(|table| table?.get(key)));
             }
-        } else if all_are(Value::is_array) && lists.into_iter().any(is_long) {
+        } else if are_all_lists && lists.into_iter().any(is_long) {
             for removed in lists.old.iter().filter(|member| !lists.new.contains(member)) {
                 self.add(setting, Some(removed), None);
             }
@@ -96,6 +98,11 @@ impl FileChanges {
     }
 }
 
+/// Whether a list is too long to be shown whole. A list of tables always is.
+fn is_long(list: &[Value]) -> bool {
+    list.len() > MAX_MEMBERS_SHOWN || list.iter().any(Value::is_table)
+}
+
 /// Removes the secrets from a URL. A key may have been committed by mistake, and the report must not spread it further.
 fn without_secrets(value: &Value) -> Value {
     match value {
@@ -104,7 +111,8 @@ fn without_secrets(value: &Value) -> Value {
     }
 }
 
-/// A file that is not TOML counts as empty here. The gate that reads the file reports it.
+/// Parses a file of settings. One that is missing or is not TOML counts as empty, and the gate that reads it reports
+/// it.
 fn parsed(text: Option<&String>) -> Table {
     text.and_then(|text| toml::from_str(text).ok()).unwrap_or_default()
 }
@@ -212,6 +220,9 @@ pub(super) struct BaseSettings {
 }
 
 impl BaseSettings {
+    /// Reads the settings at `commit`, and compares them with those of the working tree.
+    ///
+    /// The base's files are copied to a temporary project, so that the usual code can read them as a dataset.
     pub fn read(dataset: &Dataset, commit: &str) -> Result<Self> {
         let prefix = PathBuf::from(dataset.project.git().prefix()?);
         let root = real_path(&dataset.project.path(""));
@@ -235,6 +246,7 @@ impl BaseSettings {
         };
         let changes = changes(texts.as_ref());
         let mut sprites = base_dataset.sprites();
+        // The sprites' paths lead into the temporary project, so they are redirected to the working tree.
         for sprite in &mut sprites {
             sprite.path = top.join(sprite.path.strip_prefix(scratch.path()).unwrap_or(&sprite.path));
         }
@@ -251,6 +263,7 @@ impl BaseSettings {
     }
 }
 
+/// Writes a path with `/` on every system, as git does.
 fn slashed(path: &Path) -> String {
     path.iter().map(|name| name.to_string_lossy()).join("/")
 }

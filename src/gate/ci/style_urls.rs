@@ -23,6 +23,7 @@ fn is_local(address: &Json) -> bool {
     LOCAL_ADDRESSES.iter().any(|local| text.contains(local))
 }
 
+/// Returns a hazard for each URL of the base's style that today's style has lost, or has changed to a local one.
 pub(super) fn hazards(old: &Json, today: &MapStyle) -> Vec<StyleHazard> {
     let mut hazards = Vec::new();
     for ((what, old), (_, new)) in addresses(old, &today.source).into_iter().zip(addresses(&today.json, &today.source))

@@ -26,12 +26,14 @@ impl VerifyRun<'_> {
         let file = dataset.existing_file(VerifySettings::FILE_NAME);
         let overrides = Overrides { allow: self.allow.clone(), ..Overrides::default() };
         let mut settings = VerifySettings::resolve(file.as_deref(), overrides)?;
-        settings.use_style(Ok(self.style.clone()), false, sprites)?;
+        let is_style_asked_for = false;
+        settings.use_style(Ok(self.style.clone()), is_style_asked_for, sprites)?;
         verify::verify(self.archive, &settings, TileFilter::ALL, self.pool)
     }
 }
 
 impl Assessor<'_> {
+    /// Runs `verify` on the archive, and stores the result in the assessment.
     pub fn verify(&self, assessment: &mut Assessment, archive: &Archive, style: Option<MapStyle>) -> Result<()> {
         let allow = self.allowed_in_verify(archive, &mut assessment.warnings)?;
         let run = VerifyRun { archive, style, allow, pool: self.ci.pool };

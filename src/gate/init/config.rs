@@ -68,6 +68,7 @@ pub(crate) fn first_config(
     Ok(lines.join("\n"))
 }
 
+/// Returns a path or a URL as `dataset.toml` records it. A path starts at the project's root, and a URL has no secrets.
 fn location(dataset: &Dataset, path: &Path) -> Value {
     Value::String(if is_url(path) { name_to_store(path) } else { dataset.project.path_from_root(path) })
 }

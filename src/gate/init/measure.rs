@@ -15,6 +15,7 @@ pub(super) struct TileMeasures {
     pub vertices: u64,
     /// The vertices of the ocean, coast and water polygons, apart from those that fill the tile.
     pub shore_vertices: u64,
+    /// The number of lines in the layers of boundaries.
     pub boundary_lines: u64,
     /// The largest number of rings in one feature.
     pub most_rings: u64,
@@ -22,6 +23,7 @@ pub(super) struct TileMeasures {
     pub fills: u64,
 }
 
+/// Measures tiles. Its fields are buffers that are reused for each feature.
 #[derive(Default)]
 pub(super) struct Measurer {
     geometry: Geometry,

@@ -58,8 +58,10 @@ pub(crate) struct StartedFile {
     pub written: bool,
 }
 
+/// What [`init`] did.
 pub(crate) struct Started {
     pub files: Vec<StartedFile>,
+    /// The tiles that were chosen for the manifest.
     pub tiles: Vec<ChosenTile>,
     /// The archive's layers that an existing `style.toml` does not paint.
     pub unstyled_layers: Vec<String>,
@@ -160,11 +162,15 @@ fn require_applicable(dataset: &Dataset, style: &MapStyle) -> Result<()> {
         .hint("set `map_style` and `pictures = \"map\"` in that file"))
 }
 
+/// Returns the text of a plain style, which paints each layer according to its most common geometry type.
 fn style(layers: &LayerTypes) -> String {
-    let with_commonest_type = |(name, counts): (&String, &BTreeMap<GeometryType, u64>)| {
-        counts.iter().max_by_key(|(_, features)| **features).map(|(kind, _)| (name.clone(), *kind))
-    };
-    palette::style_for(&layers.iter().filter_map(with_commonest_type).collect_vec())
+    let mut main_types = Vec::new();
+    for (name, counts) in layers {
+        if let Some((kind, _)) = counts.iter().max_by_key(|(_, features)| **features) {
+            main_types.push((name.clone(), *kind));
+        }
+    }
+    palette::style_for(&main_types)
 }
 
 fn manifest(tiles: &[ChosenTile]) -> String {
@@ -172,6 +178,7 @@ fn manifest(tiles: &[ChosenTile]) -> String {
     format!("# The tiles whose pictures are committed. Add one with `tilegate pin Z/X/Y`.\n\n{tables}")
 }
 
+/// Writes a file, unless something exists at that path. A dangling link counts as existing.
 fn create(path: PathBuf, text: &str) -> Result<StartedFile> {
     let is_absent = path.symlink_metadata().is_err();
     Ok(StartedFile { written: is_absent && disk::ensure(&path, text.as_bytes())?, path })

@@ -17,7 +17,9 @@ const DENSEST_BYTES: u64 = 2_000_000;
 type Score = fn(&TileMeasures, u8) -> Option<[u64; 2]>;
 
 struct PinReason {
+    /// The note that the manifest gets for the chosen tile.
     note: &'static str,
+    /// The largest uncompressed size of a tile that suits this reason.
     max_bytes: u64,
     score: Score,
 }
@@ -51,6 +53,7 @@ fn sparse(tile: &TileMeasures, z: u8) -> Option<[u64; 2]> {
     (tile.features > tile.fills && tile.vertices >= 12).then_some([z.into(), u64::MAX - tile.vertices])
 }
 
+/// How well a tile suits a reason. Any tile that fits the size limit ranks higher than one that does not.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum PinRank {
     /// The tile is over the reason's size limit. Among such tiles, a smaller one ranks higher.
@@ -89,9 +92,11 @@ impl Candidates {
     pub fn choose(self) -> Vec<ChosenTile> {
         let mut chosen: Vec<ChosenTile> = Vec::new();
         for (reason, best) in REASONS.iter().zip(self.0) {
-            let is_free = |candidate: &RankedTile| chosen.iter().all(|taken| taken.tile != candidate.tile);
-            let is_fit = |candidate: &RankedTile| matches!(candidate.rank, PinRank::Scored(_)) || chosen.is_empty();
-            if let Some(candidate) = best.into_iter().find(|candidate| is_free(candidate) && is_fit(candidate)) {
+            let pick = best.into_iter().find(|candidate| {
+                let is_free = chosen.iter().all(|taken| taken.tile != candidate.tile);
+                is_free && (matches!(candidate.rank, PinRank::Scored(_)) || chosen.is_empty())
+            });
+            if let Some(candidate) = pick {
                 chosen.push(ChosenTile { tile: candidate.tile, note: reason.note });
             }
         }

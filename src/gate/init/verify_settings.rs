@@ -40,6 +40,7 @@ pub(super) fn draft(layers: &LayerTypes, archive: &Archive, pool: &Pool) -> Resu
     let defaults = VerifySettings::default();
     for group in verified.groups.iter().filter(|group| group.level == Severity::Error) {
         let layer = group.layer.clone().unwrap_or_default();
+        // The draft adds layers to these two lists by their names. If the rule fails in such a layer, it is taken out.
         let is_in_guessed_layer = match group.rule {
             Rule::SelfIntersection => !defaults.area_layers.contains(&layer),
             Rule::DuplicateLine => !defaults.line_layers.contains(&layer),
@@ -66,6 +67,7 @@ fn deny_line(trial: &SettingsTrial) -> String {
     format!("deny = [{denied}] # Add {not_denied} once the archive has no such warnings.")
 }
 
+/// Writes the draft, without the rules and the layers that `trial` found to fail.
 fn text(layers: &LayerTypes, trial: &SettingsTrial) -> String {
     let list = |rule: Rule, kind: GeometryType, fits: fn(&str) -> bool| {
         let guessed = layers.iter().filter(|(name, types)| fits(name) && types.contains_key(&kind));

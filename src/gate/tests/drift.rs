@@ -22,7 +22,7 @@ const NO_MINIMUM: &str = "[budget]\nmin_features = 0\nmin_tiles = 0\ndown_percen
 
 /// Returns the baseline's census, cut to at most `limit` layers, keys and values.
 fn folded(baseline: &Baseline, limit: usize) -> Census {
-    let mut census = baseline.census(|_| true).unwrap();
+    let mut census = baseline.full_census().unwrap();
     for zoom in census.0.values_mut() {
         zoom.layers.rows_mut().for_each(|layer| layer.keys.cut(limit));
         zoom.layers.cut(limit);

@@ -15,7 +15,7 @@ use proptest::prelude::*;
 
 use self::model::{Case, Map, ModelScope, ScopePart, WORDS, ZOOMS, case};
 use super::candidate::{Candidate, from_scratch};
-use super::{Comparison, Intent, Terms};
+use super::{Comparison, ComparisonContext, Intent};
 use crate::base::feature::Value;
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
@@ -228,7 +228,7 @@ fn compare_in_style(
     Comparison::of_tiles(
         baselines,
         0,
-        Terms { dataset, intent: Intent { scopes, ..Intent::default() }, style, pool: &Pool::new(None) },
+        ComparisonContext { dataset, intent: Intent { scopes, ..Intent::default() }, style, pool: &Pool::new(None) },
     )
     .ok()
 }

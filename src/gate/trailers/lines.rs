@@ -12,6 +12,7 @@ const MAX_TYPOS: usize = 2;
 const WRITTEN_BY_GIT: [&str; 2] = ["Signed-off-by: ", "(cherry picked from commit "];
 const CODE_FENCES: [&str; 2] = ["```", "~~~"];
 
+/// The name of one of tilegate's trailers, which is the word before the colon.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, VariantArray)]
 pub(super) enum Token {
     #[strum(serialize = "Tilegate-Expect")]
@@ -28,6 +29,7 @@ impl Token {
     }
 }
 
+/// A line of a commit message that is one of tilegate's trailers, or looks like one.
 #[derive(Debug, PartialEq)]
 pub(super) enum MessageLine {
     Trailer(Token, String),
@@ -79,6 +81,7 @@ fn letters(text: &str) -> String {
     text.chars().filter(|c| c.is_alphabetic()).flat_map(char::to_lowercase).collect()
 }
 
+/// Whether some words are close to a token, if case and everything but letters are ignored.
 fn resembles_token(words: &str) -> bool {
     let words = letters(words);
     Token::VARIANTS.iter().any(|token| strsim::osa_distance(&words, &letters(&token.to_string())) <= MAX_TYPOS)
@@ -94,7 +97,7 @@ fn resembles_trailer(line: &str, may_be_prose: bool) -> bool {
             return true;
         }
     }
-    // The colon may be missing.
+    // The colon may be missing. A short line counts anywhere, and a longer one only where it cannot be prose.
     let words = line.split_whitespace().collect_vec();
     match words[..] {
         [token] | [token, _] => resembles_token(token),
@@ -104,6 +107,7 @@ fn resembles_trailer(line: &str, may_be_prose: bool) -> bool {
     }
 }
 
+/// Returns a [`MessageLine::Example`] if a line that is indented, quoted or in a code block has the form of a trailer.
 fn example(line: &str) -> Option<MessageLine> {
     let text = line.trim_start_matches([' ', '\t', '>']);
     let (token, _) = split_trailer(text)?;
@@ -132,6 +136,7 @@ fn read_paragraph(paragraph: &[&str], is_title: bool) -> Vec<MessageLine> {
     found
 }
 
+/// Returns the trailers, the mistakes and the examples in a message. The examples in code blocks come first.
 pub(super) fn read(message: &str) -> Vec<MessageLine> {
     let mut found = Vec::new();
     let mut outside_code = Vec::new();
@@ -143,6 +148,7 @@ pub(super) fn read(message: &str) -> Vec<MessageLine> {
         match length {
             Some(length) => {
                 found.extend(lines.by_ref().take(length + 1).filter_map(example));
+                // The block is replaced by an empty line, so that it ends the paragraph before it.
                 outside_code.push("");
             }
             None => outside_code.push(line),

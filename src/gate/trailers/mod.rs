@@ -54,10 +54,12 @@ pub(super) fn drop_unknown_style_layers(allow: &mut Vec<Allowed<DriftRule>>, sty
     allow.retain(|it| it.rule != DriftRule::StyleBroken || it.name.as_ref().is_none_or(is_style_layer));
 }
 
+/// What the trailers of some commits declare, taken together.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Trailers {
     /// The scopes, as `--expect` takes them.
     pub scopes: Vec<String>,
+    /// Whether a commit has `Tilegate-Expect: same-map`.
     pub same_map: bool,
     pub allow: Vec<Allowance>,
     /// Describes each line that was meant as a trailer, and is not a valid one.
@@ -67,6 +69,7 @@ pub(crate) struct Trailers {
 }
 
 impl Trailers {
+    /// Creates the trailers that a report suggests to the user.
     pub fn of(scopes: &[Scope], same_map: bool, allow: &[Allowed<DriftRule>]) -> Self {
         // A layer that is named `same-map` is quoted, so that it is not read as the keyword.
         let quoted = |scope: String| if scope == SAME_MAP { format!("\"{scope}\"") } else { scope };
@@ -104,6 +107,7 @@ impl Trailers {
             .hint("correct it with `git commit --amend` or `git rebase -i`, or indent it if it is an example"))
     }
 
+    /// Adds the trailers of one message. A trailer that is there already is not added again.
     fn read(&mut self, part: &OriginalMessage) {
         let commit = format!("commit {:.10}", part.commit());
         for line in lines::read(&part.text) {
@@ -126,6 +130,7 @@ impl Trailers {
     }
 }
 
+/// Parses `RULE` or `RULE:NAME`. Returns `None` if there is no such rule.
 fn parse_allowance(value: &str) -> Option<Allowance> {
     let (rule, name) = match value.split_once(':') {
         Some((rule, name)) => (rule, Some(name.trim_start().to_owned())),

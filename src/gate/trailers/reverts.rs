@@ -65,6 +65,7 @@ fn has_id(part: &OriginalMessage, id: &str) -> bool {
     part.ids.iter().any(|own| own.starts_with(id))
 }
 
+/// The commits whose trailers are being read.
 struct CommitHistory<'a> {
     git: &'a Git,
     messages: &'a [CommitMessage],
@@ -115,6 +116,7 @@ impl CommitHistory<'_> {
     ) -> Result<Vec<usize>> {
         let ids = match &target.id {
             Some(id) if earlier.iter().any(|part| has_id(part, id)) => self.with_merged_commits(id)?,
+            // The target is older than these commits, so none of them is undone.
             Some(id) if self.git.message_of_ancestor(id, self.head).is_some() => return Ok(Vec::new()),
             _ => self.undone_by_change(revert, earlier)?,
         };

@@ -41,6 +41,8 @@ impl OriginalMessage {
         self.text.push('\n');
     }
 
+    /// Splits this message into its parts, the oldest first. A listed commit may be a squash itself, so it is split
+    /// too.
     fn split(mut self) -> Vec<Self> {
         self.titles.push(self.title().to_owned());
         if !self.text.lines().any(|line| line.trim_end() == GIT_SQUASH_TITLE) {
@@ -94,6 +96,7 @@ impl OriginalMessage {
     }
 }
 
+/// Returns the title in a line that may start the message of a squashed commit.
 fn title_in(line: &str) -> Option<&str> {
     let is_revert = REVERT_TITLES.iter().any(|start| line.starts_with(start));
     if is_revert { Some(line) } else { line.strip_prefix(GITHUB_BULLET) }

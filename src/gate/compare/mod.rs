@@ -2,14 +2,15 @@
 //!
 //! A [`Comparison`] is filled in stages. `of_tiles` lists the tiles that differ, explains them from the censuses, and
 //! tests the scopes and the style. `between` then adds the contract, the sizes and the pinned tiles. The verdict and
-//! the [`Impact`] are computed from the finished fields.
+//! the [`Impact`] are computed from the finished fields, in `verdict`.
+
+mod verdict;
 
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use serde::Serialize;
-
+pub use self::verdict::Impact;
 use super::evidence::{NotableZooms, ReadCensuses, TileListing};
 use super::picture_changes::{picture_changes, pin_changes};
 use super::{Growth, Intent, MapChange, Narrowed, PictureChange, PinChange, Surroundings, contract};
@@ -17,7 +18,6 @@ use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::{lossy, quoted};
-use crate::base::support::verdict::Verdict;
 use crate::base::tile::TileGrids;
 use crate::compare::drift::{
     BudgetFinding, DriftRule, InputData, Losses, StyleBreaks, drop_allowed, require_allowed_style_layers,
@@ -53,7 +53,9 @@ impl Default for ComparisonDetail {
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Incomparable {
+    /// The policies differ, so the same tile may have different hashes.
     Policy,
+    /// The formats of the two baselines use different tile hashes.
     Scheme,
 }
 
@@ -76,26 +78,16 @@ pub(crate) struct Explained {
 
 impl Explained {
     fn all(statements: Vec<Statement>, style: Option<&StyleFacts<'_>>) -> Vec<Self> {
-        let explained = |statement: Statement| Self { style_layers: style.map(|it| statement.readers(it)), statement };
-        statements.into_iter().map(explained).collect()
+        statements
+            .into_iter()
+            .map(|statement| Self { style_layers: style.map(|style| statement.readers(style)), statement })
+            .collect()
     }
-}
-
-/// What a change means for those who use the map.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Impact {
-    /// No tile differs, and the style draws what it drew.
-    None,
-    /// Something differs, and the map has lost nothing.
-    Compatible,
-    /// The map has lost something, or its style is broken.
-    Breaking,
 }
 
 /// A mismatch in which only the order of features changed.
 pub(crate) struct Reordering {
+    /// The layers whose features are in a different order.
     pub layers: Vec<String>,
     /// The value of `ordered_layers` that would accept the change. It is `None` if the order of some reordered layer is
     /// checked through `ordered_by` instead.
@@ -106,7 +98,7 @@ impl Reordering {
     fn of(explanation: &Explanation, old: &Baseline, policy: &Policy) -> Result<Option<Self>> {
         let Some(reordered) = explanation.only_reordered_layers() else { return Ok(None) };
         let layers: Vec<String> = reordered.iter().map(|name| lossy(name)).collect();
-        let mut still_ordered = old.census(|_| true)?.layer_names();
+        let mut still_ordered = old.full_census()?.layer_names();
         still_ordered.retain(|name| policy.is_ordered(name.as_bytes()) && !layers.contains(name));
         let are_ordered_layers = reordered.iter().all(|name| policy.is_ordered(name));
         Ok(Some(Self { layers, accepted_by: are_ordered_layers.then(|| still_ordered.into_iter().collect()) }))
@@ -115,7 +107,7 @@ impl Reordering {
 
 /// What a comparison is given besides the two baselines.
 #[derive(Clone, Copy)]
-pub(crate) struct Terms<'a> {
+pub(crate) struct ComparisonContext<'a> {
     /// The dataset, whose `drift.toml` says by how much something may shrink before that is a loss.
     pub dataset: &'a Dataset,
     pub intent: Intent<'a>,
@@ -123,15 +115,18 @@ pub(crate) struct Terms<'a> {
     pub pool: &'a Pool,
 }
 
+/// Everything that is known about the difference between two baselines.
 pub(crate) struct Comparison {
     pub roots: Sides<RootHash>,
     /// The coarser of the two baselines' modes.
     pub mode: Mode,
     /// Why the hashes cannot be compared. If this is set, no tiles are listed, and only counts are compared.
     pub incomparable: Option<Incomparable>,
+    /// The tiles and buckets that differ. All are counted, and only the first few are listed.
     pub tiles: Changes,
     /// The area, if the comparison is only for one. The other fields then leave out what is known to lie outside it.
     pub narrowed: Option<Narrowed>,
+    /// The change in each layer's totals, at each zoom.
     pub layers: Vec<LayerChange>,
     /// What the censuses prove about the change. It is `None` unless both sides have a census.
     pub explanation: Option<Vec<Explained>>,
@@ -144,6 +139,7 @@ pub(crate) struct Comparison {
     pub reordering: Option<Reordering>,
     /// How the change fits the expected scopes. It is `None` if no scopes were tested.
     pub expectation: Option<ScopeResults>,
+    /// The findings about the style layers that the change breaks.
     pub style_breaks: Vec<BudgetFinding>,
     /// The allowances of `style-broken`. The findings that they cover are left out of `style_breaks`.
     pub allowed: Vec<Allowed<DriftRule>>,
@@ -151,6 +147,7 @@ pub(crate) struct Comparison {
     pub map: Option<MapChange>,
     /// Says how the style's file differs from the new side's record, if it does. Only the record could be checked.
     pub unrecorded_edit: Option<String>,
+    /// Whether the verdict requires every style layer to draw what it drew.
     pub expects_same_map: bool,
     /// Whether the user has declared which changes may pass. If so, a broken style is a mismatch.
     expects_something: bool,
@@ -158,8 +155,10 @@ pub(crate) struct Comparison {
     pub idle_trailers: Vec<String>,
     /// The change in size. It is set if both sides record sizes, and if tiles differ or growth has a limit.
     pub growth: Option<Growth>,
+    /// The fields of the contract that differ, whether they are gated or not.
     pub contract: Vec<FieldChange>,
     pub pictures: Vec<PictureChange>,
+    /// The features that changed in the pinned tiles.
     pub pins: Vec<PinChange>,
     /// What a page shows under its maps. It is read only if pictures were asked for and some tiles differ.
     pub surroundings: Surroundings,
@@ -168,8 +167,13 @@ pub(crate) struct Comparison {
 }
 
 impl Comparison {
-    pub fn between(baselines: Sides<&Baseline>, detail: ComparisonDetail, terms: Terms<'_>) -> Result<Self> {
-        Ok(Self::with_facts(baselines, detail, terms)?.0)
+    /// Compares everything that two baselines record.
+    pub fn between(
+        baselines: Sides<&Baseline>,
+        detail: ComparisonDetail,
+        context: ComparisonContext<'_>,
+    ) -> Result<Self> {
+        Ok(Self::with_facts(baselines, detail, context)?.0)
     }
 
     /// Compares two baselines, and also returns the facts of their censuses for a caller that has more rules to apply.
@@ -177,10 +181,10 @@ impl Comparison {
     pub(super) fn with_facts(
         baselines: Sides<&Baseline>,
         detail: ComparisonDetail,
-        terms: Terms<'_>,
+        context: ComparisonContext<'_>,
     ) -> Result<(Self, Option<Facts>)> {
-        let intent = terms.intent;
-        let (mut comparison, facts) = Self::of_tiles_with_facts(baselines, detail.limit, terms)?;
+        let intent = context.intent;
+        let (mut comparison, facts) = Self::of_tiles_with_facts(baselines, detail.limit, context)?;
         if !baselines.map(|side| side.roots.contract).are_equal() {
             comparison.contract = contract::between(baselines)?.fields;
         }
@@ -203,16 +207,16 @@ impl Comparison {
     }
 
     /// Compares only the tiles and the censuses, and leaves out the contract, the sizes and the pictures.
-    pub fn of_tiles(baselines: Sides<&Baseline>, limit: usize, terms: Terms<'_>) -> Result<Self> {
-        Ok(Self::of_tiles_with_facts(baselines, limit, terms)?.0)
+    pub fn of_tiles(baselines: Sides<&Baseline>, limit: usize, context: ComparisonContext<'_>) -> Result<Self> {
+        Ok(Self::of_tiles_with_facts(baselines, limit, context)?.0)
     }
 
     fn of_tiles_with_facts(
         baselines: Sides<&Baseline>,
         limit: usize,
-        terms: Terms<'_>,
+        context: ComparisonContext<'_>,
     ) -> Result<(Self, Option<Facts>)> {
-        let Terms { intent, style, .. } = terms;
+        let ComparisonContext { intent, style, .. } = context;
         require_allowed_style_layers(intent.allow, style)?;
         let allowed = intent.allow.iter().filter(|allowed| allowed.rule == DriftRule::StyleBroken);
         let mut comparison = Self {
@@ -244,21 +248,23 @@ impl Comparison {
         };
         // The trees and the censuses take about as long to read, and neither needs the other.
         let (listing, read) =
-            terms.pool.both(|| TileListing::of(baselines, limit), || ReadCensuses::of(baselines, terms));
+            context.pool.both(|| TileListing::of(baselines, limit), || ReadCensuses::of(baselines, context));
         let TileListing { changes, zooms } = listing?;
         comparison.tiles = changes;
         let read = read?;
         if let Some(read) = &read {
-            comparison.compare_censuses(baselines, read, &zooms, terms)?;
+            comparison.compare_censuses(baselines, read, &zooms, context)?;
         } else if comparison.content_differs() {
+            // One side has no census, so only each layer's totals can be compared.
             comparison.list_layers(baselines.try_map(Baseline::totals)?);
-            comparison.list_losses(&Losses::in_totals(&comparison.layers, &terms.dataset.budgets()?), None);
+            comparison.list_losses(&Losses::in_totals(&comparison.layers, &context.dataset.budgets()?), None);
         }
         Ok((comparison, read.map(|read| read.facts)))
     }
 
     fn list_layers(&mut self, mut totals: Sides<Totals>) {
         if self.incomparable.is_some() {
+            // The fingerprints are hashes too, so they would differ even for the same content.
             totals.as_mut().map(Totals::forget_fingerprints);
         }
         self.layers = totals.old.changes_to(&totals.new);
@@ -269,14 +275,15 @@ impl Comparison {
         self.losses.sort_by_key(|loss| loss.statement.loss_rank());
     }
 
+    /// Explains the change from the censuses. It finds the losses, and then tests the scopes and the style.
     fn compare_censuses(
         &mut self,
         baselines: Sides<&Baseline>,
         read: &ReadCensuses,
         zooms: &NotableZooms,
-        terms: Terms<'_>,
+        context: ComparisonContext<'_>,
     ) -> Result<()> {
-        let Terms { dataset, intent, style, .. } = terms;
+        let ComparisonContext { dataset, intent, style, .. } = context;
         let ReadCensuses { censuses, policy, facts } = read;
         self.list_layers(censuses.as_ref().map(Totals::of));
         let style = style.map(|style| StyleFacts::of(style, facts));
@@ -298,7 +305,7 @@ impl Comparison {
             self.test_scopes(&explanation, censuses.as_ref(), intent)?;
         }
         if let Some(style) = &style {
-            self.judge_style(style, facts, &explanation);
+            self.find_style_breaks(style, facts, &explanation);
         }
         Ok(())
     }
@@ -318,8 +325,11 @@ impl Comparison {
         }
         let mut expectation = explanation.against(scopes);
         if intent.is_from_commits {
+            // A scope from a trailer may match no change, because a later commit may have undone it. Such a scope is
+            // idle, and gives only a warning.
             let are_all_idle = expectation.unmet.len() == expectation.scopes.len();
             self.idle_trailers.extend(expectation.unmet.drain(..).map(|scope| scope.to_string()));
+            // Without an expectation, the verdict depends only on whether the tiles differ, and on `same-map`.
             if !self.content_differs() || are_all_idle && intent.expects_same_map {
                 return Ok(());
             }
@@ -339,7 +349,9 @@ impl Comparison {
         Ok(())
     }
 
-    fn judge_style(&mut self, style: &StyleFacts<'_>, facts: &Facts, explanation: &Explanation) {
+    /// Finds the style layers that the change breaks. The result depends on the scopes, so it is found twice: under the
+    /// expected scopes for the verdict, and under the narrowest scopes for the advice in the report.
+    fn find_style_breaks(&mut self, style: &StyleFacts<'_>, facts: &Facts, explanation: &Explanation) {
         let breaks_under = |scopes: &[Scope]| {
             let mut breaks = StyleBreaks::of(style, facts, InputData::Same(&explanation.removals_under(scopes)));
             drop_allowed(&mut breaks.findings, &self.allowed);
@@ -353,26 +365,7 @@ impl Comparison {
         self.warnings.extend(breaks.warnings);
     }
 
-    pub fn impact(&self) -> Impact {
-        let changes_map = self.map.as_ref().is_some_and(|map| !map.is_same()) || self.unrecorded_edit.is_some();
-        if !self.losses.is_empty() || !self.style_breaks.is_empty() {
-            Impact::Breaking
-        } else if self.content_differs() || changes_map {
-            Impact::Compatible
-        } else {
-            Impact::None
-        }
-    }
-
-    /// Whether every style layer draws what it drew, and would on any other data. Returns `None` if this was not
-    /// checked.
-    pub fn is_same_map(&self) -> Option<bool> {
-        match &self.map {
-            Some(map) if self.unrecorded_edit.is_none() => Some(map.is_same() && self.style_breaks.is_empty()),
-            _ => None,
-        }
-    }
-
+    /// Whether any tile differs. In a narrowed comparison, only the tiles of the area count.
     pub fn content_differs(&self) -> bool {
         if self.narrowed.is_some() { !self.tiles.zooms.is_empty() } else { !self.roots.are_equal() }
     }
@@ -380,34 +373,6 @@ impl Comparison {
     /// The id of each style layer that is broken, in the order of the findings.
     pub fn broken_style_layers(&self) -> impl Iterator<Item = &String> {
         self.style_breaks.iter().flat_map(|finding| finding.style_layers.iter().flatten()).unique()
-    }
-
-    pub fn is_overgrown(&self) -> bool {
-        self.growth.as_ref().is_some_and(Growth::is_over_limit)
-    }
-
-    pub fn verdict(&self) -> Verdict {
-        if self.is_overgrown() { Verdict::Mismatch } else { self.verdict_on_content() }
-    }
-
-    /// Returns the verdict without regard to the limit on growth.
-    pub fn verdict_on_content(&self) -> Verdict {
-        if self.expects_something && !self.style_breaks.is_empty() {
-            Verdict::Mismatch
-        } else {
-            self.verdict_on_intent()
-        }
-    }
-
-    /// Says whether the change is the one that was declared, even if it breaks the style.
-    pub fn verdict_on_intent(&self) -> Verdict {
-        match &self.expectation {
-            _ if self.expects_same_map && self.is_same_map() != Some(true) => Verdict::Mismatch,
-            Some(expectation) if expectation.is_met() => Verdict::Expected,
-            None if !self.content_differs() => Verdict::Pass,
-            None if self.expects_same_map => Verdict::Expected,
-            Some(_) | None => Verdict::Mismatch,
-        }
     }
 
     /// Returns a warning for each trailer that matches no change.

@@ -13,7 +13,7 @@ use crate::compare::known::Allowed;
 use crate::gate::baseline::{Baseline, ContractChanges, Dataset};
 use crate::gate::drift::MeasuredBuild;
 use crate::gate::evidence::content_differs;
-use crate::gate::{Comparison, Drift, DriftResult, Intent, StyleHazard, Terms, steps, trailers};
+use crate::gate::{Comparison, ComparisonContext, Drift, DriftResult, Intent, StyleHazard, steps, trailers};
 use crate::read::archive::Archive;
 use crate::snapshot::census::Regions;
 use crate::snapshot::scan::receipts;
@@ -41,6 +41,7 @@ pub(super) struct BranchChange<'a> {
 }
 
 impl BranchChange<'_> {
+    /// Whether the tiles differ, and the build read different input data.
     fn is_from_new_data(&self) -> bool {
         content_differs(self.baselines) && self.contract.replaces_an_input()
     }
@@ -51,6 +52,8 @@ impl BranchChange<'_> {
         self.is_from_new_data() && self.inherits_inputs
     }
 
+    /// Chooses the rules for this change. New data cannot be checked against scopes, so it gets the budgets of `drift`.
+    /// But `--require-expect` still fails a branch that brings new data and declares nothing.
     fn standard(&self) -> Standard {
         let Ci { gates, requires_expect, .. } = *self.ci;
         let lacks_required_trailer = requires_expect && !self.declarations.trailers.expect_something();
@@ -68,21 +71,20 @@ impl BranchChange<'_> {
     }
 
     /// Applies the rules. `settings` is the dataset whose `drift.toml`, landmarks and `max_growth` apply.
-    pub fn judge(&self, settings: &Dataset) -> Result<JudgedChange> {
+    pub fn apply_rules(&self, settings: &Dataset) -> Result<JudgedChange> {
         let standard = self.standard();
         let (mut comparison, facts) = self.compare(settings, standard)?;
         // The scopes decide the comparison's verdict only under `Standard::Scopes`. Under the other standards they are
         // taken out of it, and serve only to accept losses and findings.
         let expectation =
             if standard == Standard::Scopes { comparison.expectation.clone() } else { comparison.expectation.take() };
-        let map_hazards = comparison.map.iter().flat_map(|map| &map.hazards).chain(self.hazards);
-        let is_allowed = |id: &str| self.allow.iter().any(|it| it.covers(DriftRule::StyleBroken, Some(id.as_bytes())));
+        let hazards = self.unaccepted_hazards(&comparison);
         let mut judged = JudgedChange {
             standard,
             undeclared_losses: Vec::new(),
             undeclared_damage: Vec::new(),
             drifted: None,
-            hazards: map_hazards.filter(|hazard| !is_allowed(&hazard.id)).cloned().collect(),
+            hazards,
             coverage: comparison.coverage(self.baselines.new, self.ci.detail)?,
             warnings: Vec::new(),
             damage: Vec::new(),
@@ -104,6 +106,18 @@ impl BranchChange<'_> {
         Ok(judged)
     }
 
+    /// Returns the hazards in the style that no flag or trailer allows.
+    fn unaccepted_hazards(&self, comparison: &Comparison) -> Vec<StyleHazard> {
+        let mut unaccepted = Vec::new();
+        for hazard in comparison.map.iter().flat_map(|map| &map.hazards).chain(self.hazards) {
+            if !self.allow.iter().any(|allowed| allowed.covers(DriftRule::StyleBroken, Some(hazard.id.as_bytes()))) {
+                unaccepted.push(hazard.clone());
+            }
+        }
+        unaccepted
+    }
+
+    /// Compares the two baselines, with the trailers as the intent. It also returns the facts of their censuses.
     fn compare(&self, settings: &Dataset, standard: Standard) -> Result<(Comparison, Option<Facts>)> {
         let trailers = &self.declarations.trailers;
         let has_map = self.style.is_some_and(|style| style.maps.is_some());
@@ -116,15 +130,15 @@ impl BranchChange<'_> {
             max_growth: self.ci.max_growth,
             map_style: None,
         };
-        let terms = Terms {
+        let context = ComparisonContext {
             dataset: settings,
             intent: intent.with_configured_growth_limit(settings)?,
             style: self.style,
             pool: self.ci.pool,
         };
-        let (mut comparison, facts) = Comparison::with_facts(self.baselines, self.ci.detail, terms)?;
+        let (mut comparison, facts) = Comparison::with_facts(self.baselines, self.ci.detail, context)?;
         let commits = Sides { old: self.declarations.since.as_str(), new: self.head };
-        steps::accept_if_each_is_declared(&mut comparison, self.baselines, commits, self.dataset, terms)?;
+        steps::accept_if_each_is_declared(&mut comparison, self.baselines, commits, self.dataset, context)?;
         // A baseline keeps its old contract and sizes while its content is the same, so these come from the archive.
         comparison.contract.clone_from(&self.contract.fields);
         if let (Some(growth), Some(archive)) = (&mut comparison.growth, self.archive)
@@ -142,12 +156,14 @@ impl BranchChange<'_> {
         self.declarations.trailers.same_map && is_invisible || expectation.is_some_and(|it| it.allows(statement))
     }
 
+    /// Fills in the losses and the other damage that no trailer declares, for [`Standard::NoLoss`].
     fn find_undeclared(&self, judged: &mut JudgedChange, expectation: Option<&ScopeResults>) {
         let comparison = &judged.comparison;
         let is_undeclared = |statement: &&Statement| !self.is_declared(statement, comparison, expectation);
         let losses = comparison.losses.iter().map(|loss| &loss.statement);
         judged.undeclared_losses = losses.filter(is_undeclared).cloned().collect();
         if judged.waits_for_data {
+            // No scope can be proved on new data, so it is enough that a scope names what was lost.
             let scopes = scopes_of(expectation);
             judged.undeclared_losses.retain(|loss| !scopes.iter().any(|scope| scope.names_subject_of(loss)));
             return;
@@ -166,19 +182,21 @@ impl BranchChange<'_> {
         allow
     }
 
+    /// Applies the rules of `drift` to the two baselines.
     fn drift(&self, settings: &Dataset) -> Result<DriftResult> {
         let Sides { old, new } = self.baselines;
         let drift = Drift { allow: &self.allowed_in_gates(), ..Drift::new(settings, self.ci.pool) };
         let reference = drift.reference_with_changes(self.contract.clone(), old)?;
+        // If no scan measured the regions, the stored ones are used, provided that they are of the right zoom.
         let stored_regions = match self.regions {
             Some(_) => None,
             None => Some(new.regions()?).filter(|regions| regions.z == reference.region_zoom()),
         };
-        let measured =
-            MeasuredBuild { census: &new.census(|_| true)?, regions: self.regions.or(stored_regions.as_ref()) };
-        reference.judge(self.baselines.map(Baseline::side), self.archive, measured, self.style)
+        let measured = MeasuredBuild { census: &new.full_census()?, regions: self.regions.or(stored_regions.as_ref()) };
+        reference.apply_rules(self.baselines.map(Baseline::side), self.archive, measured, self.style)
     }
 
+    /// Runs `drift`, and adds the findings that the trailers do not declare.
     fn add_drift(
         &self,
         judged: &mut JudgedChange,
@@ -207,6 +225,7 @@ impl BranchChange<'_> {
         Ok(())
     }
 
+    /// Adds the findings of `drift` that count as damage in a change of code, and that the trailers do not declare.
     fn add_damage(
         &self,
         judged: &mut JudgedChange,
