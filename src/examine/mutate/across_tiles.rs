@@ -72,8 +72,7 @@ impl Ground {
     }
 
     /// Whether one feature certainly covers the whole patch: it covers a corner of the patch, and none of its edges
-    /// comes near the patch. This deliberately does not use the sampling of the rules, because it is there to test
-    /// them.
+    /// comes near the patch. This code is there to test the rules, so it deliberately does not use their sampling.
     fn covers(&self, patch: Patch) -> bool {
         let [low, high] = [patch.low, patch.high].map(|corner| corner.map(|share| share * self.extent));
         let comes_near = |[a, b]: &[Point; 2]| {
@@ -93,6 +92,7 @@ struct Site {
 }
 
 impl Site {
+    /// Returns the first layer that `fits` accepts, in the first tile that has one.
     fn find(search: &TileSearch<'_>, fits: impl Fn(Address, &Layer) -> Result<bool>) -> Result<Option<Self>> {
         search.first_tile(|entry, tile| {
             for layer in &tile.layers {
@@ -116,6 +116,7 @@ impl Site {
 /// Returns the neighbours of a tile, except those across the antimeridian.
 fn inner_neighbours(tile: Address) -> impl Iterator<Item = (Side, Address)> {
     let all = Side::ALL.into_iter().filter_map(move |side| Some((side, neighbour(tile, side)?)));
+    // A step west or east has wrapped around if the column does not change in that direction.
     all.filter(move |&(side, other)| side.axis() == 1 || (other.x != tile.x && side.is_far() == (other.x > tile.x)))
 }
 
@@ -167,31 +168,43 @@ fn is_covered_above_and_below(search: &TileSearch<'_>, tile: Address, layer: &La
 /// Removes a layer from a tile whose parent and child both have it. In the twin, the layer starts at the child's zoom.
 pub(super) fn zoom_gap(search: &TileSearch<'_>, zooms: Zooms, planting: Planting) -> Result<Option<Plan<'static>>> {
     let between = search.narrowed(first_id(zooms.min + 1)..first_id(zooms.max));
-    Ok(Site::find(&between, |tile, layer| is_covered_above_and_below(search, tile, layer))?.map(|site| {
-        let ids = if planting == Planting::Twin { 0..zoom_ids(site.tile.z).end } else { site.tile.ids() };
-        let planted = site.planted();
-        Plan::new(ids, site.without_layer(), planted)
-    }))
+    let Some(site) = Site::find(&between, |tile, layer| is_covered_above_and_below(search, tile, layer))? else {
+        return Ok(None);
+    };
+    let ids = if planting == Planting::Twin { 0..zoom_ids(site.tile.z).end } else { site.tile.ids() };
+    let planted = site.planted();
+    Ok(Some(Plan::new(ids, site.without_layer(), planted)))
 }
 
 /// Removes a tile that polygons run into on every side. The twin also removes all later tiles of the zoom, so the gap
 /// is open to the outside, like the border of an extract.
 pub(super) fn missing_tile(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
-    let fits = |tile: Address, layer: &Layer| has_crossed_sides(search, tile, layer, Side::ALL.len());
-    Ok(Site::find(search, fits)?.map(|Site { tile, .. }| {
-        let ids = if planting == Planting::Twin { tile.id()..zoom_ids(tile.z).end } else { tile.ids() };
-        Plan::new(ids, TileEdit::Remove, Planted::in_tile(tile, None))
-    }))
+    let site = Site::find(search, |tile, layer| has_crossed_sides(search, tile, layer, Side::ALL.len()))?;
+    let Some(Site { tile, .. }) = site else { return Ok(None) };
+    let ids = if planting == Planting::Twin { tile.id()..zoom_ids(tile.z).end } else { tile.ids() };
+    Ok(Some(Plan::new(ids, TileEdit::Remove, Planted::in_tile(tile, None))))
 }
 
-/// Whether a segment of some line crosses one side of the tile, and stays between the two corners of that side.
+/// Returns the paths of each regular line feature.
+fn line_features(layer: &Layer) -> impl Iterator<Item = Paths> {
+    let lines = layer.features.iter().filter_map(regular).filter(|shape| shape.kind == GeometryType::LINE);
+    lines.map(|shape| shape.geometry.paths())
+}
+
+/// Whether a segment crosses one side of the tile, and stays between the two corners of that side.
+fn crosses_side(segment: [Point; 2], side: Side, extent: i64) -> bool {
+    let axis = side.axis();
+    let is_beyond = segment.map(|point| if side.is_far() { point[axis] >= extent } else { point[axis] <= 0 });
+    let is_between_corners = segment.iter().all(|point| (0..extent).contains(&point[1 - axis]));
+    is_beyond[0] != is_beyond[1] && is_between_corners
+}
+
 fn has_line_across(layer: &Layer, side: Side) -> bool {
     let extent = extent_of(layer);
-    let is_beyond = |point: &Point| if side.is_far() { point[side.axis()] >= extent } else { point[side.axis()] <= 0 };
-    let is_abreast = |point: &Point| (0..extent).contains(&point[1 - side.axis()]);
-    let crosses = |[from, to]: &[Point; 2]| is_beyond(from) != is_beyond(to) && is_abreast(from) && is_abreast(to);
-    let mut lines = layer.features.iter().filter_map(regular).filter(|shape| shape.kind == GeometryType::LINE);
-    lines.any(|shape| shape.geometry.paths().iter().flat_map(|line| line.array_windows()).any(crosses))
+    line_features(layer).any(|paths| {
+        let mut segments = paths.iter().flat_map(|line| line.array_windows());
+        segments.any(|&segment| crosses_side(segment, side, extent))
+    })
 }
 
 /// Whether lines of the layer enter the tile from its neighbours on two opposite sides.
@@ -206,18 +219,25 @@ fn has_lines_from_opposite_sides(search: &TileSearch<'_>, tile: Address, layer: 
 
 /// Removes a layer from a tile that its lines enter from opposite sides. The twin removes it from the whole zoom.
 pub(super) fn missing_layer(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
-    Ok(Site::find(search, |tile, layer| has_lines_from_opposite_sides(search, tile, layer))?.map(|site| {
-        let ids = if planting == Planting::Twin { zoom_ids(site.tile.z) } else { site.tile.ids() };
-        let planted = site.planted();
-        Plan::new(ids, site.without_layer(), planted)
-    }))
+    let Some(site) = Site::find(search, |tile, layer| has_lines_from_opposite_sides(search, tile, layer))? else {
+        return Ok(None);
+    };
+    let ids = if planting == Planting::Twin { zoom_ids(site.tile.z) } else { site.tile.ids() };
+    let planted = site.planted();
+    Ok(Some(Plan::new(ids, site.without_layer(), planted)))
 }
 
+/// Whether a line starts or ends in the buffer beyond one side of the tile.
 fn has_line_ending_beyond(layer: &Layer, side: Side) -> bool {
-    let is_beyond =
-        |end: &Point| if side.is_far() { end[side.axis()] > extent_of(layer) } else { end[side.axis()] < 0 };
-    let mut lines = layer.features.iter().filter_map(regular).filter(|shape| shape.kind == GeometryType::LINE);
-    lines.any(|shape| shape.geometry.paths().iter().any(|line| is_beyond(&line[0]) || is_beyond(&line[line.len() - 1])))
+    for paths in line_features(layer) {
+        for end in paths.iter().flat_map(|line| [line[0], line[line.len() - 1]]) {
+            let is_beyond = if side.is_far() { end[side.axis()] > extent_of(layer) } else { end[side.axis()] < 0 };
+            if is_beyond {
+                return true;
+            }
+        }
+    }
+    false
 }
 
 /// Whether the tile and one of its neighbours both have a line that ends beyond their shared edge.
@@ -233,12 +253,14 @@ fn has_buffered_lines(search: &TileSearch<'_>, tile: Address, layer: &Layer) -> 
 /// Removes the buffer from the lines of one layer, in every tile. The twin keeps a buffer of one unit.
 pub(super) fn no_buffer(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let buffer = if planting == Planting::Twin { 1 } else { 0 };
-    Ok(Site::find(search, |tile, layer| has_buffered_lines(search, tile, layer))?.map(|site| {
-        let planted = Planted { cell: None, ..site.planted() };
-        Plan::change(ALL_IDS, move |tile| clamp_lines(tile, &site.layer, buffer), planted)
-    }))
+    let Some(site) = Site::find(search, |tile, layer| has_buffered_lines(search, tile, layer))? else {
+        return Ok(None);
+    };
+    let planted = Planted { cell: None, ..site.planted() };
+    Ok(Some(Plan::change(ALL_IDS, move |tile| clamp_lines(tile, &site.layer, buffer), planted)))
 }
 
+/// Moves each vertex of a layer's lines so that it lies at most `buffer` units outside the tile.
 fn clamp_lines(tile: &mut Tile, name: &str, buffer: i64) {
     for layer in tile.layers.iter_mut().filter(|layer| name_of(layer) == name) {
         let extent = extent_of(layer);

@@ -20,7 +20,7 @@ const LAYER: &str = "planted";
 const EXTENT: i64 = DEFAULT_EXTENT as i64;
 const PIXEL: i64 = EXTENT / 512;
 const BUFFER: i64 = 8 * PIXEL;
-/// The maximum zoom at which `world-band` looks for a complete row of tiles.
+/// The op `world-band` needs a complete row of tiles, and looks for one up to this zoom.
 const MAX_ZOOM_OF_BAND: u8 = 4;
 
 /// A feature of the new layer. It has one attribute, `name`.
@@ -100,11 +100,32 @@ fn plant(
     group: impl Fn(Address) -> Vec<Address>,
     draw: impl Fn(&[Address], Address) -> Vec<Thing>,
 ) -> Result<Option<Plan<'static>>> {
-    find_tiles(search, group)?.map(|tiles| plan(search, &tiles, |tile| draw(&tiles, tile))).transpose()
+    let Some(tiles) = find_tiles(search, group)? else { return Ok(None) };
+    plan(search, &tiles, |tile| draw(&tiles, tile)).map(Some)
 }
 
 fn alone(tile: Address) -> Vec<Address> {
     vec![tile]
+}
+
+/// Returns the tile and its parent, or nothing at zoom 0.
+fn with_parent(tile: Address) -> Vec<Address> {
+    match parent(tile) {
+        Some(above) => vec![tile, above],
+        None => Vec::new(),
+    }
+}
+
+/// Returns the tile and its sibling in the same row, the western one first. Returns nothing at zoom 0.
+fn side_by_side(tile: Address) -> Vec<Address> {
+    if tile.z == 0 {
+        return Vec::new();
+    }
+    vec![Address { x: tile.x & !1, ..tile }, Address { x: tile.x | 1, ..tile }]
+}
+
+fn whole_row(tile: Address) -> Vec<Address> {
+    (0..1 << tile.z).map(|x| Address { x, ..tile }).collect()
 }
 
 /// Returns the four children of the tile's parent.
@@ -125,24 +146,21 @@ fn piece_across_edge(name: String, tile: Address, axis: usize, offset: i64) -> T
 pub(super) fn line_seam(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let gap = if planting == Planting::Defect { 8 * PIXEL } else { PIXEL };
     plant(search, siblings, |_, tile| {
+        // The shifted tiles alternate like the squares of a chessboard, so every edge has one of them on one side.
         let shift = if (tile.x + tile.y) % 2 == 0 { 0 } else { gap };
-        let line = |(axis, number): (usize, i64)| {
-            piece_across_edge(format!("Road {number}"), tile, axis, number * 400 + shift)
-        };
-        (0..2).cartesian_product(1..=8).map(line).collect()
+        let mut lines = Vec::new();
+        for axis in 0..2 {
+            for number in 1..=8 {
+                lines.push(piece_across_edge(format!("Road {number}"), tile, axis, number * 400 + shift));
+            }
+        }
+        lines
     })
 }
 
 /// Adds a line that has a different name in each of two tiles. In the twin the id differs too, so the pieces are two
 /// separate lines that meet.
 pub(super) fn attribute_seam(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
-    let side_by_side = |tile: Address| {
-        if tile.z == 0 {
-            Vec::new()
-        } else {
-            vec![Address { x: tile.x & !1, ..tile }, Address { x: tile.x | 1, ..tile }]
-        }
-    };
     plant(search, side_by_side, |_, tile| {
         let number = u64::from(tile.x % 2) + 1;
         let id = if planting == Planting::Defect { 1 } else { number };
@@ -154,7 +172,6 @@ pub(super) fn attribute_seam(search: &TileSearch<'_>, planting: Planting) -> Res
 /// twin, the distance is 2 pixels.
 pub(super) fn feature_jump(search: &TileSearch<'_>, zooms: Zooms, planting: Planting) -> Result<Option<Plan<'static>>> {
     let jump = if planting == Planting::Defect { 20 * PIXEL } else { 2 * PIXEL };
-    let with_parent = |tile: Address| parent(tile).into_iter().flat_map(|above| [tile, above]).collect();
     let below_the_top = search.narrowed(first_id(zooms.min + 1)..search.within.end);
     plant(&below_the_top, with_parent, |tiles, tile| {
         let quarter = Quarter::at(tiles[0].x, tiles[0].y);
@@ -167,8 +184,7 @@ pub(super) fn feature_jump(search: &TileSearch<'_>, zooms: Zooms, planting: Plan
 /// Adds a polygon that is 4 pixels high and crosses a whole row of tiles. In the twin, it crosses only the western half
 /// of the world.
 pub(super) fn world_band(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
-    let row = |tile: Address| (0..1 << tile.z).map(|x| Address { x, ..tile }).collect();
-    plant(&search.narrowed(0..first_id(MAX_ZOOM_OF_BAND + 1)), row, |tiles, tile| {
+    plant(&search.narrowed(0..first_id(MAX_ZOOM_OF_BAND + 1)), whole_row, |tiles, tile| {
         let world = tiles.len() as i64 * EXTENT;
         let east_end = if planting == Planting::Defect { world - PIXEL } else { world / 2 - 2 * BUFFER };
         let [west, east] =

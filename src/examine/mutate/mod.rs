@@ -80,6 +80,7 @@ impl<'a> Mutation<'a> {
         Ok(Some(plan.planted))
     }
 
+    /// Returns the plan of the op, or `None` if the archive has nothing that the op can change.
     fn plan(&self, planting: Planting) -> Result<Option<Plan<'a>>> {
         let Self { op, seed, policy, .. } = *self;
         let search = self.search()?;
@@ -136,6 +137,7 @@ impl<'a> Mutation<'a> {
         }
     }
 
+    /// Returns a search of the tile that the user chose, or of all tiles if the user chose none.
     fn search(&self) -> Result<TileSearch<'a>> {
         let within = match self.tile {
             Some(_) if !self.op.takes_a_tile() => {

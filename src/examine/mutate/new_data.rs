@@ -83,6 +83,7 @@ pub(super) fn flood(search: &TileSearch<'_>, planting: Planting) -> Result<Optio
     let layers = places.iter().flat_map(|place| &place.layers);
     let areas = layers.map(|(name, layer)| (name.clone(), layer.areas.total)).into_grouping_map().sum();
     let declared = search.declared_layers().into_iter().map(|layer| layer.name).filter(|name| is_water_layer(name));
+    // The water goes into the largest water layer. If there is none, it goes into the layer with the largest area.
     let rank = |name: &String| (is_water_layer(name), areas.get(name).copied().map(millionths), name.clone());
     let Some(name) = areas.keys().cloned().chain(declared).max_by_key(rank) else { return Ok(None) };
     let is_dry = |place: &SurveySquare| area_in(place, &name) < place.tiles as f64 / 2.0;
@@ -124,6 +125,7 @@ struct KeyCount {
     first_tile: Address,
 }
 
+/// Returns each key of each layer of a tile, with the number of times that features use it.
 fn count_keys(tile: &Tile) -> Vec<(LayerKey, u64)> {
     let mut counts = Vec::new();
     for layer in &tile.layers {

@@ -74,12 +74,17 @@ pub(super) fn nudge_vertex(layer: &mut Layer) -> bool {
 }
 
 pub(super) fn reverse_rings(layer: &mut Layer) -> bool {
-    let reversed = |shape: &TypedGeometry| {
-        let paths = shape.geometry.paths();
-        let is_wound_right = shape.kind == GeometryType::POLYGON && double_area(paths.get(0)) > 0;
-        is_wound_right.then(|| polygon(paths.iter().map(|ring| ring[1..].iter().rev().copied().collect())))
-    };
-    layer.version == Some(2) && replace_first(layer, reversed)
+    layer.version == Some(2) && replace_first(layer, with_reversed_rings)
+}
+
+/// Reverses every ring of a polygon. Returns `None` unless its first ring has the winding of an outer ring.
+fn with_reversed_rings(shape: &TypedGeometry) -> Option<Geometry> {
+    let paths = shape.geometry.paths();
+    if shape.kind != GeometryType::POLYGON || double_area(paths.get(0)) <= 0 {
+        return None;
+    }
+    // A path repeats its first vertex at the end, but `polygon` expects each vertex once.
+    Some(polygon(paths.iter().map(|ring| ring[1..].iter().rev().copied().collect())))
 }
 
 /// Adds the polygon that a faulty encoder writes if it assumes that ClosePath moves the cursor back to the ring's
@@ -140,17 +145,23 @@ fn add_points(layer: &mut Layer, values: impl IntoIterator<Item = Value<'static>
     }
 }
 
+/// Returns the sign of each ring's area, which tells an outer ring from a hole.
+fn windings(geometry: &Geometry) -> Vec<i128> {
+    geometry.paths().iter().map(|ring| double_area(ring).signum()).collect()
+}
+
 /// Moves one vertex by one unit, in such a way that no outer ring becomes a hole and no hole becomes an outer ring.
 fn nudged(TypedGeometry { kind, geometry }: &TypedGeometry) -> Option<Geometry> {
-    let roles =
-        |geometry: &Geometry| -> Vec<i128> { geometry.paths().iter().map(|ring| double_area(ring).signum()).collect() };
     for (index, vertex) in geometry.points.iter().enumerate().take(VERTICES_TRIED) {
         let is_shared = geometry.points.iter().filter(|point| *point == vertex).count() > 1;
+        if is_shared {
+            continue;
+        }
         for axis in [0, 1] {
             let mut moved = geometry.clone();
             moved.points[index][axis] += 1;
             let meets_another = geometry.points.contains(&moved.points[index]);
-            if !is_shared && !meets_another && (*kind != GeometryType::POLYGON || roles(&moved) == roles(geometry)) {
+            if !meets_another && (*kind != GeometryType::POLYGON || windings(&moved) == windings(geometry)) {
                 return Some(moved);
             }
         }
@@ -183,6 +194,7 @@ fn add_like_first(layer: &mut Layer, edit: impl Fn(&TypedGeometry) -> Option<Geo
     true
 }
 
+/// Adds a polygon with the attributes of the layer's first polygon. Returns false if the layer has no polygon.
 fn add_polygon(layer: &mut Layer, rings: impl IntoIterator<Item = Vec<Point>>) -> bool {
     let geometry = polygon(rings);
     add_like_first(layer, |shape| (shape.kind == GeometryType::POLYGON).then(|| geometry.clone()))

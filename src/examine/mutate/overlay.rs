@@ -71,7 +71,8 @@ pub(super) fn invented_label(search: &TileSearch<'_>, planting: Planting) -> Res
     Ok(Some(Plan::change_layer_in_tile(Address::from_id(labels[0].tile_id), lossy(layers[0].0), add_point)))
 }
 
-/// Whether nearly every feature has this key, with a value that few other features have.
+/// Whether nine features in ten have this key, and it has many different names or strings. Only then does swapping
+/// the attributes of two features make a difference that can be noticed.
 fn tells_features_apart(name: &[u8], key: &KeyCensus, layer: &LayerCensus) -> bool {
     let has_many_strings = !key.has_many_numbers() && key.value_sketch().members.len() >= 30;
     let has_many_names = is_name_key(name) && layer.names.members.len() as u64 >= ENOUGH;
@@ -102,6 +103,7 @@ pub(super) fn reshuffled_values(search: &TileSearch<'_>, planting: Planting) -> 
 /// Moves every feature of one layer to the east. The twin moves only a few features.
 pub(super) fn shifted_layer(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
+    // The layer must have more shapes than the census keeps, so a layer with only a few features is not chosen.
     let layers = deepest_layers(&census).filter(|(_, layer)| !layer.shapes.is_whole());
     let Some((name, _)) = layers.max_by_key(|(_, layer)| layer.features()) else { return Ok(None) };
     let deepest = census.0.keys().last().copied().unwrap_or(0);

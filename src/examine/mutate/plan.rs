@@ -12,10 +12,13 @@ pub(super) enum Planting {
     Twin,
 }
 
+/// What happens to a tile when it is copied.
 pub(super) enum TileEdit<'a> {
     Keep,
+    /// The tile keeps its content, but is stored as different bytes.
     Recompress,
     Remove,
+    /// The tile is decoded, changed by the function, and encoded again.
     Change(Box<dyn Fn(&mut proto::Tile) + Sync + 'a>),
 }
 

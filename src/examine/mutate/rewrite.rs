@@ -10,20 +10,22 @@ use super::stamp::stamp;
 use crate::base::support::disk::DraftFile;
 use crate::base::support::error::{At, Result};
 use crate::base::support::pool::Pool;
-use crate::base::tile::{Bounds, END_ID, Zooms};
+use crate::base::tile::{Bounds, END_ID, Ids, Zooms};
 use crate::examine::verify::occupied_zooms;
 use crate::read::archive::pmtiles::{Header, Writer};
 use crate::read::archive::{Archive, Compression, Entry, Reader};
 use crate::read::format::TileFormat;
 use crate::snapshot::scan::each_blob;
 
+/// The bounds of the whole Web Mercator map, for an archive that declares none.
 const WORLD: Bounds = Bounds { west: -180.0, south: -85.051_128_7, east: 180.0, north: 85.051_128_7 };
 
+/// Writes the edited copy to `out`. The file appears there only once it is complete.
 pub(super) fn write(archive: &Archive, plan: &Plan<'_>, pool: &Pool, out: &Path) -> Result<()> {
     let mut header = header(archive)?;
-    if plan.parts.iter().any(|part| matches!(part.edit, TileEdit::Recompress))
-        && header.tile_compression == Compression::None
-    {
+    // An uncompressed tile can be stored as different bytes only by compressing it.
+    let recompresses = plan.parts.iter().any(|part| matches!(part.edit, TileEdit::Recompress));
+    if recompresses && header.tile_compression == Compression::None {
         header.tile_compression = Compression::Gzip;
     }
     let metadata = match &plan.metadata {
@@ -32,14 +34,7 @@ pub(super) fn write(archive: &Archive, plan: &Plan<'_>, pool: &Pool, out: &Path)
     };
     let draft = DraftFile::new(out)?;
     let mut writer = Writer::new(draft.file.as_file()).at(out)?;
-    let mut parts = Vec::new();
-    let mut next_id = 0;
-    for PlannedEdit { ids, edit } in &plan.parts {
-        parts.extend([(next_id..ids.start, &TileEdit::Keep), (ids.clone(), edit)]);
-        next_id = ids.end;
-    }
-    parts.push((next_id..END_ID, &TileEdit::Keep));
-    for (ids, edit) in parts.into_iter().filter(|(ids, _)| !ids.is_empty()) {
+    for (ids, edit) in edits_of_all_ids(plan) {
         let edit_blob = |(): &mut (), reader: &mut Reader<'_>, entry: &Entry| {
             edited_blob(archive, reader, entry, edit, header.tile_compression)
         };
@@ -52,6 +47,20 @@ pub(super) fn write(archive: &Archive, plan: &Plan<'_>, pool: &Pool, out: &Path)
     writer.finish(&header, &metadata).at(out)?;
     stamp(draft.file.as_file()).at(out)?;
     draft.publish()
+}
+
+/// Returns the edits of the plan in id order, with [`TileEdit::Keep`] for the ids before, between and after them.
+fn edits_of_all_ids<'p, 'a>(plan: &'p Plan<'a>) -> Vec<(Ids, &'p TileEdit<'a>)> {
+    let mut edits = Vec::new();
+    let mut next_id = 0;
+    for PlannedEdit { ids, edit } in &plan.parts {
+        edits.push((next_id..ids.start, &TileEdit::Keep));
+        edits.push((ids.clone(), edit));
+        next_id = ids.end;
+    }
+    edits.push((next_id..END_ID, &TileEdit::Keep));
+    edits.retain(|(ids, _)| !ids.is_empty());
+    edits
 }
 
 /// Returns the bytes to store for a tile after the edit, or `None` if the tile is to be removed.

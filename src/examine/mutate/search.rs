@@ -14,6 +14,7 @@ use crate::snapshot::scan::each_blob;
 pub(super) struct TileSearch<'a> {
     pub archive: &'a Archive,
     pub pool: &'a Pool,
+    /// The ids of the tiles to search.
     pub within: Ids,
 }
 
@@ -22,6 +23,7 @@ pub(super) fn read_tile(archive: &Archive, reader: &mut Reader<'_>, entry: &Entr
 }
 
 impl TileSearch<'_> {
+    /// Returns a search of only those of this search's tiles that are in `ids`.
     pub fn narrowed(&self, ids: Ids) -> Self {
         Self { within: overlap(&self.within, &ids), ..self.clone() }
     }
@@ -33,6 +35,7 @@ impl TileSearch<'_> {
         Ok(tile.layers.into_iter().find(|layer| name_of(layer) == name))
     }
 
+    /// Returns the layers in `vector_layers`. The list is empty if the metadata cannot be read.
     pub fn declared_layers(&self) -> Vec<DeclaredLayer> {
         self.archive.metadata().ok().and_then(|metadata| metadata.vector_layers().ok()).unwrap_or_default()
     }

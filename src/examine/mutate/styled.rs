@@ -26,7 +26,8 @@ fn string_of(layer: &Layer, feature: &Feature, key: &str) -> Option<String> {
     }
 }
 
-/// Finds the first of `keys` for which at least `features` features of the layer have a string.
+/// Finds the first of `keys` for which at least `features` features of the layer have a string. The result has that
+/// key and its distinct strings.
 fn key_in_layer(tile: Address, layer: &Layer, keys: Vec<String>, features: usize) -> Option<Planted> {
     if keys.is_empty() || layer.features.len() < features {
         return None;

@@ -24,13 +24,15 @@ pub(super) struct Areas {
     pub largest: f64,
 }
 
+/// The polygons of one layer in one [`SurveySquare`].
 pub(super) struct PlaceLayer {
     pub areas: Areas,
     /// The first tile in which the layer has any area.
     pub first_tile: Address,
 }
 
-/// A square of tiles. It is a single tile in a small archive, and larger if a zoom has more than a few thousand tiles.
+/// A *place*, which is a square of tiles. It is a single tile in a small archive, and larger if a zoom has more than a
+/// few thousand tiles.
 pub(super) struct SurveySquare {
     pub cell: Cell,
     /// The tile with the most features. The first tile wins a tie.
@@ -42,6 +44,7 @@ pub(super) struct SurveySquare {
     pub layers: BTreeMap<String, PlaceLayer>,
 }
 
+/// The number of features in one tile, and the areas of those of its layers that have any area.
 struct TileAreas {
     features: u64,
     layers: BTreeMap<String, Areas>,
@@ -69,6 +72,7 @@ impl SurveySquare {
         Self { cell, busiest_tile: Address::default(), most_features: 0, tiles: 0, features: 0, layers }
     }
 
+    /// Adds a run of `tiles` tiles that starts at `first_tile`. Each of them has these `measures`.
     fn add(&mut self, first_tile: Address, tiles: u64, measures: &TileAreas) {
         if self.tiles == 0 || measures.features > self.most_features {
             self.busiest_tile = first_tile;
@@ -86,6 +90,7 @@ impl SurveySquare {
 
 /// Returns the places that contain tiles, in id order. The search must be within one zoom.
 pub(super) fn places(search: &TileSearch<'_>) -> Result<Vec<SurveySquare>> {
+    // The grid is needed only for the size of its cells, which becomes the size of a place.
     let mut grids = TileGrids::default();
     for entry in search.archive.entries(std::slice::from_ref(&search.within))? {
         grids.add(entry?.ids());
@@ -93,6 +98,7 @@ pub(super) fn places(search: &TileSearch<'_>) -> Result<Vec<SurveySquare>> {
     let Some(&(first_cell, _)) = grids.0.values().flat_map(|grid| &grid.cells).next() else { return Ok(Vec::new()) };
     let mut places: Vec<SurveySquare> = Vec::new();
     search.measure(measure, |entry, measures| {
+        // A run may reach over several places, so it is added piece by piece.
         let mut ids = entry.ids();
         while !ids.is_empty() {
             let cell = Cell::containing(ids.start, first_cell.level);

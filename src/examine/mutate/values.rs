@@ -12,7 +12,7 @@ use crate::base::support::error::Result;
 use crate::base::support::text::lossy;
 use crate::base::tile::{Zooms, zoom_ids};
 use crate::read::format::mvt::proto::{Feature, Layer, Tile};
-use crate::snapshot::census::{Census, KeyCensus, Label, LayerCensus, Name, is_name_key};
+use crate::snapshot::census::{Census, KeyCensus, Label, Name, is_name_key};
 
 /// With fewer features than this, a defect would be within `drift`'s budgets.
 pub(super) const ENOUGH: u64 = 100;
@@ -92,6 +92,7 @@ pub(super) fn share(planting: Planting, defect: u64) -> u64 {
     if planting == Planting::Defect { defect } else { 3 }
 }
 
+/// Removes a common key from 60% of the features that have it.
 pub(super) fn thinned_key(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let thin = move |value: Value<'_>, draw: u64| (draw >= share(planting, 60)).then(|| value.into_owned());
     let census = Census::of(search.archive, search.pool)?;
@@ -106,6 +107,7 @@ fn two_values(key: &KeyCensus) -> Option<[Value<'static>; 2]> {
     Some([first, commonest.next()?.0])
 }
 
+/// Replaces the most common value of a key with the second most common one, in 70% of the features that have it.
 pub(super) fn merged_values(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
     let Some(target) = commonest_key(&census, |_, key| two_values(key).is_some()) else { return Ok(None) };
@@ -116,6 +118,7 @@ pub(super) fn merged_values(search: &TileSearch<'_>, planting: Planting) -> Resu
     })))
 }
 
+/// Multiplies the numbers of a key by 10. The twin multiplies them by 1.02.
 pub(super) fn scaled_numbers(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let factor = if planting == Planting::Defect { 10.0 } else { 1.02 };
     let scale = move |value: Value<'_>, _| {
@@ -125,22 +128,23 @@ pub(super) fn scaled_numbers(search: &TileSearch<'_>, planting: Planting) -> Res
     Ok(commonest_key(&census, |_, key| key.has_many_numbers()).map(|target| target.plan(scale)))
 }
 
+/// Returns the new value of a name for [`garbled_names`]. `draw` is the feature's number from [`draw_for`].
+fn garbled(name: Value<'_>, draw: u64, planting: Planting) -> Value<'static> {
+    match planting {
+        // The extra letter makes sure that a name which is all ASCII is garbled too.
+        Planting::Defect => text(format!("{name}é").bytes().map(char::from).collect()),
+        Planting::Twin if draw < 2 => text(name.to_string().to_uppercase()),
+        Planting::Twin => name.into_owned(),
+    }
+}
+
 /// Garbles the names of one layer, as if their UTF-8 had been read as Latin-1. The twin converts a few names to upper
 /// case.
 pub(super) fn garbled_names(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
-    let has_many = |(_, layer): &(&[u8], &LayerCensus)| layer.names.members.len() as u64 >= ENOUGH;
-    let Some((layer, _)) = census.layers().filter(has_many).max_by_key(|(_, layer)| layer.features()) else {
-        return Ok(None);
-    };
-    let garble = move |name: Value<'_>, draw: u64| {
-        let read_as_latin_1 = || format!("{name}é").bytes().map(char::from).collect();
-        Some(match planting {
-            Planting::Defect => text(read_as_latin_1()),
-            Planting::Twin if draw < 2 => text(name.to_string().to_uppercase()),
-            Planting::Twin => name.into_owned(),
-        })
-    };
+    let layers = census.layers().filter(|(_, layer)| layer.names.members.len() as u64 >= ENOUGH);
+    let Some((layer, _)) = layers.max_by_key(|(_, layer)| layer.features()) else { return Ok(None) };
+    let garble = move |name: Value<'_>, draw: u64| Some(garbled(name, draw, planting));
     let planted = Planted { layer: Some(lossy(layer)), ..Planted::default() };
     let layer = layer.to_vec();
     Ok(Some(Plan::change(ALL_IDS, move |tile| change_values(tile, &layer, is_name_key, garble), planted)))
@@ -153,6 +157,7 @@ fn early_label(search: &TileSearch<'_>, census: &Census) -> Result<Option<(Name,
     let zooms = census.0.range(..=LABEL_ZOOMS).filter(|(z, _)| !thinned.contains(z));
     for (name, layer) in zooms.flat_map(|(_, zoom)| zoom.layers.iter()) {
         let labels = &layer.labels.members;
+        // The census shortens a long name, which then no longer equals the name in the tiles.
         let uncut = labels.values().find(|label| !label.name.ends_with("…".as_bytes()));
         if let Some(label) = uncut
             && labels.len() as u64 <= 2 * ENOUGH
@@ -182,6 +187,7 @@ pub(super) fn renamed_label(search: &TileSearch<'_>, planting: Planting) -> Resu
     Ok(Some(Plan::change(ALL_IDS, edit, planted)))
 }
 
+/// Copies the first name of each named feature to a new key, as if a language had been added.
 fn add_language(layer: &mut Layer) {
     let new_key = layer.keys.len() as u32;
     layer.keys.push(b"name:zzz".to_vec());
@@ -197,8 +203,8 @@ fn add_language(layer: &mut Layer) {
 pub(super) fn spikes(search: &TileSearch<'_>, planting: Planting) -> Result<Option<Plan<'static>>> {
     let census = Census::of(search.archive, search.pool)?;
     let layers = census.0.values().last().into_iter().flat_map(|zoom| zoom.layers.iter());
-    let has_few = |(_, layer): &(&[u8], &LayerCensus)| layer.amounts.long_segments < ENOUGH;
-    let best = layers.filter(has_few).max_by_key(|(_, layer)| layer.amounts.length);
+    let with_few_spikes = layers.filter(|(_, layer)| layer.amounts.long_segments < ENOUGH);
+    let best = with_few_spikes.max_by_key(|(_, layer)| layer.amounts.length);
     let Some((name, _)) = best.filter(|(_, layer)| layer.amounts.length > 0) else { return Ok(None) };
     let name = lossy(name);
     let Some(tile) = search.first_tile_with_layer(&name)? else { return Ok(None) };

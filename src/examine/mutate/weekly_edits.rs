@@ -79,6 +79,7 @@ fn edit_layer(layer: &mut Layer, seed: u64) {
     }
 }
 
+/// Returns a copy of the feature that has moved by 1 to `reach` units on each axis.
 fn shifted(feature: &Feature, mut geometry: Geometry, draws: &mut Draws, reach: i64) -> Feature {
     let right = draws.step(reach);
     let down = draws.step(reach);
