@@ -23,14 +23,19 @@ pub(crate) struct AttributeFacts {
 pub(crate) struct PartFacts {
     pub vertices: usize,
     pub signed_area: Option<f64>,
+    /// For a ring, this is `outer`, `hole`, `skipped` (it has no area) or `clamped` (its polygon has too many rings).
+    /// For any other part, it is the name of the geometry type.
     pub role: &'static str,
     pub bbox: [Point; 2],
     /// The index of the polygon that this ring belongs to.
     pub polygon: Option<usize>,
     /// For an outer ring, how much the area of its polygon's triangles deviates from the area of the polygon.
     pub deviation: Option<f64>,
+    /// Whether the ring is a hole that reaches past the bounding box of its outer ring.
     pub misattached: bool,
+    /// One end of each of two edges of the ring that cross.
     pub crossing: Option<[Point; 2]>,
+    /// A vertex that the part returns to after leaving it.
     pub spur: Option<Point>,
 }
 
@@ -61,14 +66,16 @@ pub(super) fn feature_facts(layer: &Layer<'_>, index: usize) -> FeatureFacts {
     let decoded = geometry.decode(&feature.geometry).inspect_err(|cause| faults.push(*cause));
     let paths = if decoded.is_ok() { geometry.paths() } else { Paths::default() };
     let kind = feature.kind();
-    let part = |path: &[Point]| PartFacts {
-        vertices: path.len(),
-        role: kind.name(),
-        bbox: bounds(path),
-        spur: spur(path),
-        ..PartFacts::default()
-    };
-    let mut parts: Vec<PartFacts> = paths.iter().map(part).collect();
+    let mut parts = Vec::new();
+    for path in paths.iter() {
+        parts.push(PartFacts {
+            vertices: path.len(),
+            role: kind.name(),
+            bbox: bounds(path),
+            spur: spur(path),
+            ..PartFacts::default()
+        });
+    }
     if kind == GeometryType::POLYGON {
         describe_rings(&paths, &mut parts);
     }
@@ -76,6 +83,7 @@ pub(super) fn feature_facts(layer: &Layer<'_>, index: usize) -> FeatureFacts {
     FeatureFacts { id: feature.id, kind: kind.name(), attributes, parts, faults }
 }
 
+/// Fills in the facts that only a ring has. `parts` has one item for each of `paths`.
 fn describe_rings(paths: &Paths, parts: &mut [PartFacts]) {
     let mut crossings = Crossings::default();
     for (ring, part) in paths.iter().zip(parts.iter_mut()) {

@@ -39,10 +39,20 @@ fn to_json(value: &Value) -> Json {
     }
 }
 
-/// Evaluates the paint properties of a style layer or, if `is_paint` is false, its layout properties.
-fn evaluated(painter: &Painter, is_paint: bool, context: &EvaluationContext) -> Map<String, Json> {
-    let properties = painter.properties.iter().filter(|property| property.is_paint == is_paint);
-    properties.map(|property| (property.name.clone(), to_json(&property.value(context)))).collect()
+/// The values of one style layer's properties, by the name of the property.
+#[derive(Default)]
+struct Properties {
+    paint: Map<String, Json>,
+    layout: Map<String, Json>,
+}
+
+fn evaluated(painter: &Painter, context: &EvaluationContext) -> Properties {
+    let mut properties = Properties::default();
+    for property in &painter.properties {
+        let values = if property.is_paint { &mut properties.paint } else { &mut properties.layout };
+        values.insert(property.name.clone(), to_json(&property.value(context)));
+    }
+    properties
 }
 
 impl FeatureLooks {
@@ -60,8 +70,7 @@ impl FeatureLooks {
                 if !painter.selects(&context) || !painter.draws(feature.kind(), zoom, &mut context) {
                     continue;
                 }
-                let paint = evaluated(painter, true, &context);
-                let layout = evaluated(painter, false, &context);
+                let Properties { paint, layout } = evaluated(painter, &context);
                 match looks.last_mut() {
                     Some(last) if last.style_layer == painter.id && last.paint == paint && last.layout == layout => {
                         last.zooms.push(zoom);

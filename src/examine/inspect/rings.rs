@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::base::feature::rings::{Polygon, Polygons};
-use crate::base::feature::{Geometry, GeometryType};
+use crate::base::feature::rings::Polygons;
+use crate::base::feature::{Geometry, GeometryType, Paths};
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::base::support::text::{lossy, printable};
@@ -12,10 +12,18 @@ use crate::read::archive::{Archive, Entry, Reader};
 use crate::read::format::mvt::{Fault, Layer};
 use crate::snapshot::scan::each_blob;
 
+/// Returns the number of vertices in each ring. A `+` separates the rings of one polygon, and a `|` separates polygons.
+fn ring_sizes(paths: &Paths) -> String {
+    let mut groups = Vec::new();
+    for polygon in Polygons::of(paths).iter() {
+        groups.push(polygon.rings.iter().map(|ring| paths.get(ring.index).len()).join("+"));
+    }
+    groups.join("|")
+}
+
 /// Returns one line of text for each polygon feature of a tile, without the tile's address.
 ///
-/// A line has the layer, the index of the feature, and the number of vertices in each ring. A `+` separates the rings
-/// of one polygon, and a `|` separates polygons.
+/// A line has the layer, the index of the feature, and its [`ring_sizes`].
 fn lines(tile: &[u8]) -> Result<Vec<String>, Fault> {
     let mut lines = Vec::new();
     let mut geometry = Geometry::default();
@@ -23,10 +31,7 @@ fn lines(tile: &[u8]) -> Result<Vec<String>, Fault> {
         let name = printable(&lossy(layer.name()));
         for index in 0..layer.features.len() {
             if layer.feature(index, &mut geometry)?.kind() == GeometryType::POLYGON {
-                let paths = geometry.paths();
-                let sizes =
-                    |polygon: Polygon<'_>| polygon.rings.iter().map(|ring| paths.get(ring.index).len()).join("+");
-                let groups = Polygons::of(&paths).iter().map(sizes).join("|");
+                let groups = ring_sizes(&geometry.paths());
                 lines.push(format!("{name} {index} {}", if groups.is_empty() { "-" } else { &groups }));
             }
         }

@@ -29,6 +29,7 @@ pub(crate) struct ArchiveSizes {
     pub parts: Sizes,
 }
 
+/// How many tiles of one zoom have each stored size, and the first of its largest tiles.
 struct SizeCounts {
     tiles_by_size: BTreeMap<u64, u64>,
     largest: LargeTile,

@@ -26,7 +26,7 @@ pub(crate) struct UnmetNeed {
     pub style_layers: Vec<String>,
 }
 
-/// A layer, or a key of a layer that is drawn, with the zooms at which no style layer reads it.
+/// A whole layer, or one key of a layer that is drawn, with the zooms at which no style layer reads it.
 #[derive(Serialize)]
 pub(crate) struct Unread {
     pub layer: String,
@@ -57,8 +57,8 @@ pub(crate) fn style_fit(archive: &Archive, style: &MapStyle, pool: &Pool) -> Res
     let fresh = census::take(Scan::new(archive, &policy, pool), extras, |_| Ok(()))?;
     let census = &fresh.census;
     style.require_any_layer(census.layer_names().iter().map(String::as_str), &archive.path.display().to_string())?;
-    let deepest =
-        census.0.iter().filter(|(_, zoom)| zoom.layers.iter().next().is_some()).map(|(z, _)| *z).max().unwrap_or(0);
+    let zooms_with_layers = census.0.iter().filter(|(_, zoom)| zoom.layers.iter().next().is_some());
+    let deepest = zooms_with_layers.map(|(z, _)| *z).max().unwrap_or(0);
     let sizes = Sizes::of(census);
     let unread = unread(&sizes, style, deepest);
     let layer_bytes = sizes.0.keys().filter(|part| part.key.is_none()).map(|layer| sizes.total(layer));
@@ -73,16 +73,17 @@ pub(crate) fn style_fit(archive: &Archive, style: &MapStyle, pool: &Pool) -> Res
     })
 }
 
+/// Returns what the style layers read but the archive lacks. `deepest` is the highest zoom that has a layer.
 fn lacking(census: &Census, style: &MapStyle, deepest: u8) -> Vec<UnmetNeed> {
     let mut readers: BTreeMap<_, Vec<String>> = BTreeMap::new();
     for reader in &style.painters {
         let zooms =
             census.0.iter().filter(|(z, _)| style.reads_zoom(reader, **z, deepest)).map(|(_, zoom)| zoom).collect_vec();
-        for (key, value) in lacked_by(reader, &zooms) {
-            readers.entry((&reader.source_layer, key, value)).or_default().push(reader.id.clone());
+        for need in lacked_by(reader, &zooms) {
+            readers.entry((&reader.source_layer, need)).or_default().push(reader.id.clone());
         }
     }
-    let all = readers.into_iter().map(|((layer, key, value), style_layers)| UnmetNeed {
+    let all = readers.into_iter().map(|((layer, Need { key, value }), style_layers)| UnmetNeed {
         layer: layer.clone(),
         key: key.cloned(),
         value: value.cloned(),
@@ -91,18 +92,25 @@ fn lacking(census: &Census, style: &MapStyle, deepest: u8) -> Vec<UnmetNeed> {
     all.sorted_by_key(|lacking| (lacking.value.is_some(), lacking.key.is_some())).collect()
 }
 
-/// Returns the keys and values that a style layer names but `zooms` lack, as pairs of a key and a value. A pair with no
-/// value means that the key is missing, and a pair with no key means that the whole layer is missing.
+/// What a style layer reads from its source layer: a value of a key, a key with any value, or, with no key, the layer
+/// itself.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Need<'a> {
+    key: Option<&'a String>,
+    value: Option<&'a Literal>,
+}
+
+/// Returns what a style layer reads, but none of `zooms` has.
 ///
 /// The census keeps a limited number of names. A name that it may have dropped is not listed as missing.
-fn lacked_by<'a>(reader: &'a Painter, zooms: &[&ZoomCensus]) -> Vec<(Option<&'a String>, Option<&'a Literal>)> {
+fn lacked_by<'a>(reader: &'a Painter, zooms: &[&ZoomCensus]) -> Vec<Need<'a>> {
     let name = reader.source_layer.as_bytes();
     if !zooms.iter().all(|zoom| zoom.layers.would_list(name)) {
         return Vec::new();
     }
     let layers: Vec<&LayerCensus> = zooms.iter().filter_map(|zoom| zoom.layers.get(name)).collect();
     if layers.is_empty() {
-        return vec![(None, None)];
+        return vec![Need { key: None, value: None }];
     }
     let mut lacks = Vec::new();
     for key in reader.inputs.keys.keys() {
@@ -111,15 +119,16 @@ fn lacked_by<'a>(reader: &'a Painter, zooms: &[&ZoomCensus]) -> Vec<(Option<&'a 
         }
         let found: Vec<&KeyCensus> = layers.iter().filter_map(|layer| layer.keys.get(key.as_bytes())).collect();
         if found.is_empty() {
-            lacks.push((Some(key), None));
+            lacks.push(Need { key: Some(key), value: None });
             continue;
         }
         let absent = reader.literals_for(key).filter(|literal| found.iter().all(|counted| counted.lacks(literal)));
-        lacks.extend(absent.map(|literal| (Some(key), Some(literal))));
+        lacks.extend(absent.map(|literal| Need { key: Some(key), value: Some(literal) }));
     }
     lacks
 }
 
+/// Returns the layers and keys that no style layer reads at some zooms, the largest first.
 fn unread(sizes: &Sizes, style: &MapStyle, deepest: u8) -> Vec<Unread> {
     let mut all = Vec::new();
     for (part, bytes_by_zoom) in &sizes.0 {
@@ -130,6 +139,7 @@ fn unread(sizes: &Sizes, style: &MapStyle, deepest: u8) -> Vec<Unread> {
                 style.layers_of(&unread.layer).filter(|reader| style.reads_zoom(reader, z, deepest)).collect_vec();
             let is_unread = match &unread.key {
                 None => readers.is_empty(),
+                // If nothing reads the layer, its bytes are listed for the layer, and must not count again for a key.
                 Some(key) => !readers.is_empty() && !readers.iter().any(|reader| reader.may_read_key(key)),
             };
             if is_unread {

@@ -72,9 +72,11 @@ pub(crate) struct OpenTile<'a> {
     entry: Entry,
     /// The decompressed tile. It is empty if the blob cannot be decompressed.
     bytes: Vec<u8>,
+    /// Why the blob cannot be decompressed, if it cannot.
     blob_fault: Option<String>,
 }
 
+/// The layers of a tile that could be parsed, and an error for each of the others.
 struct ParsedLayers<'t> {
     layers: Vec<Layer<'t>>,
     faults: Vec<Fault>,
