@@ -58,6 +58,7 @@ impl Signature {
     }
 }
 
+/// A signature, and its index in the list that the caller gave.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct NumberedSignature {
     signature: Signature,
@@ -77,6 +78,7 @@ fn can_pair_exactly(old: &[NumberedSignature], new: &[NumberedSignature]) -> boo
     fewer <= 1 || old.len().saturating_mul(new.len()).saturating_mul(fewer) <= MAX_EXACT_STEPS
 }
 
+/// Returns the cheapest pairing, which gives a partner to every shape of the smaller set.
 fn pair_exactly(old: &[NumberedSignature], new: &[NumberedSignature]) -> Vec<Sides<usize>> {
     if old.len() > new.len() {
         return pair_exactly(new, old).into_iter().map(Sides::swapped).collect();
@@ -95,18 +97,25 @@ fn pair_exactly(old: &[NumberedSignature], new: &[NumberedSignature]) -> Vec<Sid
     }
 }
 
+/// Returns the pairs in which the new shape is exactly the old one moved by `shift`. Both sets must be sorted.
+fn pairs_with_shift(old: &[NumberedSignature], new: &[NumberedSignature], shift: Point) -> Vec<Sides<usize>> {
+    // A shift keeps the order of the signatures, so one merge finds all pairs.
+    let merged = old.iter().merge_join_by(new, |a, b| a.signature.shifted(shift).cmp(&b.signature));
+    merged.filter_map(|pair| pair.both()).map(|(a, b)| indices(a, b)).collect()
+}
+
+/// Returns the positions of the first, the middle and the last shape.
+fn probes(shapes: &[NumberedSignature]) -> [Point; 3] {
+    [0, shapes.len() / 2, shapes.len() - 1].map(|at| shapes[at].signature.mean)
+}
+
 /// Looks for one shift that maps many old shapes exactly onto new shapes, and returns those pairs.
 ///
 /// Both sets must be sorted. The shifts to try come from their first, middle and last shapes. Returns `None` if even
 /// the best shift matches only a small share of the shapes.
 fn shifted_cluster(old: &[NumberedSignature], new: &[NumberedSignature]) -> Option<Vec<Sides<usize>>> {
-    let probes = |side: &[NumberedSignature]| [0, side.len() / 2, side.len() - 1].map(|at| side[at].signature.mean);
     let shifts = probes(old).into_iter().zip(probes(new)).map(|(a, b)| [b[0] - a[0], b[1] - a[1]]).dedup();
-    let matches = |shift: Point| {
-        let merged = old.iter().merge_join_by(new, |a, b| a.signature.shifted(shift).cmp(&b.signature));
-        merged.filter_map(|pair| pair.both()).map(|(a, b)| indices(a, b)).collect_vec()
-    };
-    let candidates = shifts.map(|shift| (shift, matches(shift)));
+    let candidates = shifts.map(|shift| (shift, pairs_with_shift(old, new, shift)));
     let (_, best) = candidates.max_by_key(|([dx, dy], pairs)| (pairs.len(), Reverse(dx.abs() + dy.abs())))?;
     let fair_share = (old.len().min(new.len()) / MAX_CLUSTERS).max(4);
     (best.len() >= fair_share).then_some(best)
@@ -161,6 +170,7 @@ impl Assignment {
         let merged = squares.old.merge_join_by(squares.new, |a, b| square(&a[0]).cmp(&square(&b[0])));
         let mut pairs = Vec::new();
         for (old, new) in merged.filter_map(|squares| squares.both()) {
+            // A square that is too crowded to pair exactly is paired in sorted order.
             if can_pair_exactly(old, new) {
                 pairs.extend(pair_exactly(old, new));
             } else {
@@ -186,6 +196,10 @@ impl Assignment {
     }
 }
 
+fn total_cost(old: &[Signature], new: &[Signature], pairs: &[Sides<usize>]) -> i128 {
+    pairs.iter().map(|pair| i128::from(old[pair.old].cost(&new[pair.new]))).sum()
+}
+
 /// Pairs every shape of the smaller set with a shape of the larger set, and returns their indices.
 ///
 /// The pairing is optimal for small sets. The time is close to linear for sets of any size.
@@ -204,8 +218,5 @@ pub(super) fn nearest(old: &[Signature], new: &[Signature]) -> Vec<Sides<usize>>
     // no more than the pairing by grids alone.
     let by_shifts = assignment.finish();
     let by_grids = Assignment::new(signatures.map(numbered)).finish();
-    let cost = |pairs: &[Sides<usize>]| -> i128 {
-        pairs.iter().map(|pair| i128::from(old[pair.old].cost(&new[pair.new]))).sum()
-    };
-    if cost(&by_grids) < cost(&by_shifts) { by_grids } else { by_shifts }
+    if total_cost(old, new, &by_grids) < total_cost(old, new, &by_shifts) { by_grids } else { by_shifts }
 }

@@ -106,11 +106,13 @@ impl<'a> Comparer<'a> {
         pairs.iter().map(|pair| self.compare(pair.entries)).collect()
     }
 
+    /// Compares two blobs. Each test that can show them to be equal returns early, and the cheapest comes first.
     fn compare(&mut self, entries: Sides<Option<Entry>>) -> Result<PairResult> {
         let regress = self.regress;
         let archives = regress.archives();
         let readers = self.readers.as_mut().zip(entries);
         let blobs = readers.try_map(|(reader, entry)| entry.map(|entry| reader.read(&entry)).transpose())?;
+        // Equal stored bytes mean equal tiles only if both archives decode them in the same way.
         if let Sides { old: Some(old), new: Some(new) } = &blobs
             && old.bytes == new.bytes
             && archives.old.tile_format() == archives.new.tile_format()
@@ -125,6 +127,7 @@ impl<'a> Comparer<'a> {
             }
             Ok::<_, Error>(tile)
         })?;
+        // An absent tile has no bytes either, but it differs from an empty tile.
         if entries.both().is_some() && tiles.old.bytes == tiles.new.bytes {
             return Ok(PairResult::default());
         }
@@ -191,6 +194,7 @@ fn compare_layers(regress: &Regress<'_>, tiles: Sides<HashedTile<'_>>) -> Result
     Ok(result)
 }
 
+/// Whether two layers have the same name. The layers must come from [`HashedTile::layers_by_name`].
 fn has_repeated_name(by_name: &[&HashedLayer]) -> bool {
     by_name.windows(2).any(|pair| pair[0].name_hash == pair[1].name_hash)
 }

@@ -12,6 +12,7 @@ const MAX_UNINDEXED: usize = 256;
 /// The segments to try first for a vertex, as offsets from the segment that was found for the previous vertex.
 const LIKELY_STEPS: [isize; 9] = [0, 1, -1, 2, -2, 3, 4, 5, 6];
 
+/// A point with floating-point coordinates, in the units of its layer.
 pub(super) type RealPoint = [f64; 2];
 
 pub(super) fn real(point: Point) -> RealPoint {
@@ -96,6 +97,7 @@ pub(crate) fn is_within(feature: &CanonicalFeature<'_>, point: RealPoint, reach:
 
 /// R-trees for finding a segment near a point. They are built only when none of the guessed segments is near enough.
 struct SegmentIndex {
+    /// The first point of each segment. In both trees, the data is the index of the segment.
     starts: RTree<GeomWithData<RealPoint, usize>>,
     segments: RTree<GeomWithData<RealSegment, usize>>,
 }
@@ -130,6 +132,8 @@ fn widen(mut reach: f64, vertices: &[Point], segments: &[RealSegment]) -> f64 {
     let mut index = None;
     let mut last = 0_usize;
     for (number, vertex) in vertices.iter().map(|&vertex| real(vertex)).enumerate() {
+        // Only the largest distance matters, so any segment within the current reach will do. A vertex is usually near
+        // the segment of the previous vertex, or the segment with its own number, so those are tried first.
         let squared_reach = reach * reach;
         let squared_distance = |at: usize| segments[at].distance_2(&vertex);
         let after_last = LIKELY_STEPS.iter().filter_map(|&step| last.checked_add_signed(step));

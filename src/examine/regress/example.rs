@@ -73,6 +73,10 @@ impl Serialize for TileExample {
     }
 }
 
+fn is_name((key, value): &Attribute<'_>) -> bool {
+    matches!(value, Value::String(_)) && lossy(key).to_lowercase().contains("name")
+}
+
 /// How many features of a layer, on both sides, have each attribute.
 struct Frequencies<'t> {
     features: usize,
@@ -94,10 +98,8 @@ impl<'t> Frequencies<'t> {
     /// Returns the attributes that identify a feature best: one name, then the category, then the rarest other
     /// attributes, with strings first. An attribute that every feature has comes last.
     fn identifying_attributes<'f>(&self, feature: &'f CanonicalFeature<'t>) -> Vec<&'f Attribute<'t>> {
-        let is_name = |(key, value): &&Attribute<'_>| {
-            matches!(value, Value::String(_)) && lossy(key).to_lowercase().contains("name")
-        };
-        let (names, others): (Vec<_>, Vec<_>) = feature.attributes.iter().partition(is_name);
+        let (names, others): (Vec<_>, Vec<_>) = feature.attributes.iter().partition(|attribute| is_name(attribute));
+        // The shortest key is the main name, such as `name` rather than `name:de`.
         let name = names.into_iter().min_by_key(|(key, _)| key.len());
         let rank = |attribute: &&Attribute<'t>| {
             let (key, value) = attribute;
@@ -121,6 +123,7 @@ impl<'d, 't> Describer<'d, 't> {
         Self { diff, frequencies: FxHashMap::default() }
     }
 
+    /// Describes a feature by its type, the top left corner of its bounding box, and a few of its attributes.
     fn identify(&mut self, layer: usize, feature: &CanonicalFeature<'t>) -> String {
         let frequencies = self.frequencies.entry(layer).or_insert_with(|| Frequencies::of(&self.diff.layers[layer]));
         let [x, y] = bounds(&feature.geometry.points)[0];

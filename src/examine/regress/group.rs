@@ -99,6 +99,7 @@ impl fmt::Display for DiffKind {
     }
 }
 
+/// Differences are in the same group if they have the same layer and kind.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct GroupKey {
     pub layer: String,

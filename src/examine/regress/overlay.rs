@@ -38,8 +38,11 @@ const MARGIN: f64 = 256.0;
 const HARD_TO_SEE: f64 = 64.0;
 const MARKER_RADIUS: f64 = 110.0;
 const MAX_MARKERS: usize = 60;
+/// The maximum number of differences that are described below the picture.
 const MAX_EXAMPLES: usize = 12;
+/// The maximum number of attributes in the tooltip of a feature.
 pub(crate) const MAX_TITLED_ATTRIBUTES: usize = 16;
+/// The distance between two lines of text below the picture, in picture units.
 const LINE_HEIGHT: u32 = 84;
 
 /// Returns a feature's id and its first attributes, for example `id 7, kind="park", +2 more`.
@@ -75,6 +78,7 @@ impl<'t> Path<'t> {
         Self { data: self.parts().filter(|part| keep(part)).flat_map(|part| ["M", part]).collect(), ..*self }
     }
 
+    /// Returns the SVG element. Only a changed feature gets a title, and an index by which a page can find it.
     fn element(&self, pen: Pen, unit: f64) -> String {
         let paint = match self.feature.kind {
             GeometryType::POLYGON => String::new(),
@@ -154,6 +158,10 @@ impl Position {
         let scaled = |at: i64| (at as f64 / unit).clamp(-MARGIN, svg::SIDE + MARGIN);
         Self { x: scaled(point[0]), y: scaled(point[1]) }
     }
+
+    fn distance_to(&self, other: Self) -> f64 {
+        (self.x - other.x).hypot(self.y - other.y)
+    }
 }
 
 /// Returns the points to mark if a change is easy to miss, in the layer's units. Returns no points for a large change.
@@ -183,15 +191,15 @@ fn share_of_tile(crop: Option<Crop>) -> f64 {
     crop.map_or(1.0, |crop| crop.side / Overlay::SIDE)
 }
 
-/// Returns the centres of the markers for changes that are hard to see, the densest cluster first.
-///
-/// It returns at most `MAX_MARKERS + 1` centres. The extra one tells the caller that some markers are not drawn.
-fn marker_centres(diff: &TileDiff<'_>, crop: Option<Crop>) -> Vec<Position> {
-    #[derive(Default)]
-    struct Cluster {
-        sum: Position,
-        count: f64,
-    }
+/// The small changes in one square of a grid. Their marker goes at their mean position.
+#[derive(Default)]
+struct Cluster {
+    sum: Position,
+    count: f64,
+}
+
+/// Gathers the changes that are hard to see in a grid whose squares are as wide as the radius of a marker.
+fn clusters(diff: &TileDiff<'_>, crop: Option<Crop>) -> BTreeMap<Point, Cluster> {
     let share = share_of_tile(crop);
     let radius = MARKER_RADIUS * share;
     let mut clusters = BTreeMap::<Point, Cluster>::new();
@@ -209,11 +217,19 @@ fn marker_centres(diff: &TileDiff<'_>, crop: Option<Crop>) -> Vec<Position> {
             cluster.count += 1.0;
         }
     }
+    clusters
+}
+
+/// Returns the centres of the markers for changes that are hard to see, the densest cluster first. A cluster gets no
+/// marker of its own if its centre lies inside an earlier marker.
+///
+/// It returns at most `MAX_MARKERS + 1` centres. The extra one tells the caller that some markers are not drawn.
+fn marker_centres(diff: &TileDiff<'_>, crop: Option<Crop>) -> Vec<Position> {
+    let radius = MARKER_RADIUS * share_of_tile(crop);
     let mut centres: Vec<Position> = Vec::new();
-    for Cluster { sum, count } in clusters.into_values().sorted_by(|a, b| b.count.total_cmp(&a.count)) {
+    for Cluster { sum, count } in clusters(diff, crop).into_values().sorted_by(|a, b| b.count.total_cmp(&a.count)) {
         let centre = Position { x: (sum.x / count).round(), y: (sum.y / count).round() };
-        let is_apart = |other: &Position| (other.x - centre.x).hypot(other.y - centre.y) > radius;
-        if centres.len() <= MAX_MARKERS && centres.iter().all(is_apart) {
+        if centres.len() <= MAX_MARKERS && centres.iter().all(|other| other.distance_to(centre) > radius) {
             centres.push(centre);
         }
     }
@@ -249,8 +265,8 @@ impl Focus {
         let (left, right) = range(|position| position.x);
         let (top, bottom) = range(|position| position.y);
         let centre = Position { x: left.midpoint(right), y: top.midpoint(bottom) };
-        let distance = |position: &Position| (position.x - centre.x).hypot(position.y - centre.y);
-        let nearest = positions.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(centre);
+        let nearest = positions.into_iter().min_by(|a, b| a.distance_to(centre).total_cmp(&b.distance_to(centre)));
+        let nearest = nearest.unwrap_or(centre);
         Self { left, top, right, bottom, vertex: [nearest.x, nearest.y] }
     }
 
@@ -289,6 +305,7 @@ impl Overlay {
     pub fn within(diff: &TileDiff<'_>, crop: Option<Crop>) -> Self {
         let frame = r##"fill="none" stroke="#666666" stroke-width="4" stroke-dasharray="24 24""##;
         let mut drawing = format!("<rect width=\"4096\" height=\"4096\" {frame}/>\n");
+        // The changes of all layers are added last, so that no unchanged feature or marker covers them.
         let mut changes = String::new();
         for (index, layer) in diff.layers.iter().enumerate() {
             let extents = layer.extents();

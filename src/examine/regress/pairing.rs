@@ -82,10 +82,12 @@ fn repeated_ids(features: Sides<&[CanonicalFeature<'_>]>) -> FxHashSet<u64> {
     features.into_iter().flat_map(|features| features.iter().filter_map(|feature| feature.id).duplicates()).collect()
 }
 
+/// Under this order, features are equal if they have the same id, type and geometry.
 fn geometry_order(a: &CanonicalFeature<'_>, b: &CanonicalFeature<'_>) -> Ordering {
     (a.id, a.kind, &a.geometry).cmp(&(b.id, b.kind, &b.geometry))
 }
 
+/// Under this order, features are equal if they have the same id, type and attributes.
 fn attribute_order(a: &CanonicalFeature<'_>, b: &CanonicalFeature<'_>) -> Ordering {
     (a.id, a.kind, &a.attributes).cmp(&(b.id, b.kind, &b.attributes))
 }

@@ -70,6 +70,7 @@ impl KeyDifferences {
             return add(count, features, 1);
         }
         if self.transitions.len() == MAX_TRANSITIONS {
+            // Make room by dropping the rarer half. A dropped transition that comes back is counted from 0 again.
             let mut counts: Vec<u64> = self.transitions.values().copied().collect();
             let (_, &mut median, _) = counts.select_nth_unstable(MAX_TRANSITIONS / 2);
             let commonest = self.commonest().clone();
@@ -178,7 +179,9 @@ pub(crate) struct Summary {
     hints: BTreeMap<PolicyLine, u64>,
     /// The most changed tiles, sorted by their number of differing features (largest first) and then by content.
     most_changed: BTreeMap<(Reverse<u64>, Sides<Option<TileHash>>), ChangedTile>,
+    /// The maximum size of `most_changed`.
     max_tiles: usize,
+    /// The maximum number of runs in `too_large`.
     limit: usize,
 }
 

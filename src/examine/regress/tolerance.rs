@@ -15,6 +15,7 @@ fn squared_distance(a: Point, b: Point) -> f64 {
     real(a).distance_2(&real(b))
 }
 
+/// Returns 1 for an outer ring, -1 for a hole, and 0 for a ring with no area.
 fn winding(ring: &[Point]) -> i128 {
     double_area(ring).signum()
 }
@@ -58,6 +59,7 @@ fn sorted_vertices(path: &[Point]) -> Vec<IndexedVertex> {
     path.iter().enumerate().map(|(index, &point)| IndexedVertex { point, index }).sorted_unstable().collect()
 }
 
+/// Returns the vertices whose point occurs only once in the path.
 fn visited_once(sorted: &[IndexedVertex]) -> impl Iterator<Item = &IndexedVertex> {
     sorted.chunk_by(|a, b| a.point == b.point).filter(|visits| visits.len() == 1).flatten()
 }
@@ -78,36 +80,71 @@ fn step(from: Point, to: Point) -> [i128; 2] {
     [0, 1].map(|axis| (to[axis] - from[axis]).into())
 }
 
+/// Whether two paths run in opposite directions overall. Open paths are compared by the step from their start to their
+/// end. If either path is closed, the windings are compared instead.
+fn run_opposite_ways(a: &[Point], b: &[Point]) -> bool {
+    let heading_a = step(a[0], a[a.len() - 1]);
+    let heading_b = step(b[0], b[b.len() - 1]);
+    if heading_a == [0, 0] || heading_b == [0, 0] {
+        winding(a) * winding(b) < 0
+    } else {
+        heading_a[0] * heading_b[0] + heading_a[1] * heading_b[1] < 0
+    }
+}
+
 /// Whether two paths have the same course, within the tolerance. A ring must repeat its first vertex at the end.
 fn same_path(a: &[Point], b: &[Point], tolerance: f64) -> bool {
     let only_shifted = a.len() == b.len() && a.iter().zip(b).map(|(p, q)| step(*p, *q)).all_equal();
     if only_shifted {
         return squared_distance(a[0], b[0]) <= tolerance * tolerance;
     }
-    let heading_a = step(a[0], a[a.len() - 1]);
-    let heading_b = step(b[0], b[b.len() - 1]);
-    let turned = if heading_a == [0, 0] || heading_b == [0, 0] {
-        winding(a) * winding(b) < 0
-    } else {
-        heading_a[0] * heading_b[0] + heading_a[1] * heading_b[1] < 0
-    };
     // With a large tolerance, a path also follows its own reverse. Only the overall direction then tells them apart.
-    let reversed = turned && follows(&a.iter().rev().copied().collect_vec(), b, tolerance);
+    let reversed = run_opposite_ways(a, b) && follows(&a.iter().rev().copied().collect_vec(), b, tolerance);
     !reversed && follows(a, b, tolerance) && follows(b, a, tolerance) && keeps_vertex_order(a, b)
+}
+
+/// Returns a ring as a path that starts and ends at the vertex with the index `start`.
+fn closed_from(ring: &[Point], start: usize) -> Vec<Point> {
+    [&ring[start..], &ring[..=start]].concat()
+}
+
+fn nearest_vertex(ring: &[Point], point: Point) -> Option<usize> {
+    ring.iter().position_min_by(|&&p, &&q| squared_distance(p, point).total_cmp(&squared_distance(q, point)))
 }
 
 /// Whether two rings have the same winding and course. With `any_start`, they may start at different vertices.
 fn same_ring(a: &[Point], b: &[Point], tolerance: f64, any_start: bool) -> bool {
-    let closed = |ring: &[Point], start: usize| [&ring[start..], &ring[..=start]].concat();
-    let same_from = |in_a: usize, in_b: usize| same_path(&closed(a, in_a), &closed(b, in_b), tolerance);
-    let nearest_in_b = |point: Point| {
-        b.iter().position_min_by(|&&p, &&q| squared_distance(p, point).total_cmp(&squared_distance(q, point)))
-    };
+    const STARTS_TRIED: usize = 4;
+    if winding(a) != winding(b) {
+        return false;
+    }
+    if same_path(&closed_from(a, 0), &closed_from(b, 0), tolerance) {
+        return true;
+    }
+    if !any_start {
+        return false;
+    }
     // With `any_ring_start`, a canonical ring starts at its smallest vertex. A move can change which vertex that is, so
     // a few other starts are tried.
-    let same_from_other_start =
-        || (0..a.len().min(4)).any(|in_a| nearest_in_b(a[in_a]).is_some_and(|in_b| same_from(in_a, in_b)));
-    winding(a) == winding(b) && (same_from(0, 0) || any_start && same_from_other_start())
+    for (start_in_a, &vertex) in a.iter().enumerate().take(STARTS_TRIED) {
+        if let Some(start_in_b) = nearest_vertex(b, vertex)
+            && same_path(&closed_from(a, start_in_a), &closed_from(b, start_in_b), tolerance)
+        {
+            return true;
+        }
+    }
+    false
+}
+
+/// Whether the rings of two polygons match. The first ring of each is its outer ring. With `any_ring_start`, the holes
+/// may come in any order.
+fn same_polygon(a: &[&[Point]], b: &[&[Point]], tolerance: f64, any_ring_start: bool) -> bool {
+    let is_same = |a: &&[Point], b: &&[Point]| same_ring(a, b, tolerance, any_ring_start);
+    if any_ring_start {
+        is_same(&a[0], &b[0]) && all_pair(&a[1..], &b[1..], |hole| hole, is_same)
+    } else {
+        a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b))
+    }
 }
 
 /// Pairs the items of two lists by nearness, and returns whether the lists are equally long and every pair passes
@@ -121,24 +158,32 @@ fn all_pair<T>(a: &[T], b: &[T], points: impl Fn(&T) -> &[Point], test: impl Fn(
 /// Returns the paths of each component: one point, one line, or the rings of one polygon. Returns `None` if the
 /// geometry is irregular and cannot be split into components.
 fn components(geometry: &Geometry, kind: GeometryType) -> Option<Vec<Vec<&[Point]>>> {
-    let paths = |component: &Component| {
-        let (commands, mut points) = geometry.part(component);
-        let lengths = commands.chunks(3).map(|path| path.iter().map(|command| command.points()).sum::<usize>());
-        lengths.filter_map(|length| points.split_off(..length)).collect()
-    };
     let mut found = Vec::new();
-    geometry.split(kind, &mut found).then(|| found.iter().map(paths).collect())
+    if !geometry.split(kind, &mut found) {
+        return None;
+    }
+    Some(found.iter().map(|component| paths_of(geometry, component)).collect())
+}
+
+fn paths_of<'g>(geometry: &'g Geometry, component: &Component) -> Vec<&'g [Point]> {
+    let (commands, mut points) = geometry.part(component);
+    // A ring has three commands. A point or a line has fewer, and is the only path of its component.
+    let lengths = commands.chunks(3).map(|path| path.iter().map(|command| command.points()).sum::<usize>());
+    lengths.filter_map(|length| points.split_off(..length)).collect()
 }
 
 /// Compares two irregular geometries. They have no components, so they must match command by command.
 fn same_irregular(a: &Geometry, b: &Geometry, kind: GeometryType, tolerance: f64) -> bool {
-    let is_near = |(p, q): (&Point, &Point)| squared_distance(*p, *q) <= tolerance * tolerance;
-    let is_same = |(a, b): (&[Point], &[Point])| {
-        (kind != GeometryType::POLYGON || winding(a) == winding(b)) && same_path(a, b, tolerance)
-    };
-    a.commands == b.commands
-        && a.points.iter().zip(&b.points).all(is_near)
-        && a.paths().iter().zip(b.paths().iter()).all(is_same)
+    if a.commands != b.commands {
+        return false;
+    }
+    if !a.points.iter().zip(&b.points).all(|(p, q)| squared_distance(*p, *q) <= tolerance * tolerance) {
+        return false;
+    }
+    a.paths().iter().zip(b.paths().iter()).all(|(a, b)| {
+        let keeps_winding = kind != GeometryType::POLYGON || winding(a) == winding(b);
+        keeps_winding && same_path(a, b, tolerance)
+    })
 }
 
 /// Whether each component of `old` matches a component of `new` within the tolerance, which is in extent units.
@@ -153,14 +198,12 @@ pub(super) fn keeps_structure(
         return false;
     }
     let tolerance = tolerance as f64;
-    let ring = |a: &&[Point], b: &&[Point]| same_ring(a, b, tolerance, any_ring_start);
-    let component = |a: &Vec<&[Point]>, b: &Vec<&[Point]>| match kind {
-        GeometryType::POLYGON if any_ring_start => ring(&a[0], &b[0]) && all_pair(&a[1..], &b[1..], |hole| hole, ring),
-        GeometryType::POLYGON => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| ring(a, b)),
+    let same_component = |a: &Vec<&[Point]>, b: &Vec<&[Point]>| match kind {
+        GeometryType::POLYGON => same_polygon(a, b, tolerance, any_ring_start),
         _ => same_path(a[0], b[0], tolerance),
     };
     match (components(&old.geometry, kind), components(&new.geometry, kind)) {
-        (Some(a), Some(b)) => all_pair(&a, &b, |paths| paths[0], component),
+        (Some(a), Some(b)) => all_pair(&a, &b, |paths| paths[0], same_component),
         (None, None) => same_irregular(&old.geometry, &new.geometry, kind, tolerance),
         _ => false,
     }

@@ -13,6 +13,7 @@ const MAX_LENGTH: usize = 80;
 /// How many characters are shown before the first one in which two long values differ.
 const CONTEXT_LENGTH: usize = 20;
 
+/// Formats a key, cut to a length that fits a line.
 pub(super) fn key(key: &[u8]) -> String {
     shorten(&start_of(key, MAX_LENGTH + 1), MAX_LENGTH)
 }
@@ -117,11 +118,13 @@ fn directed_segments(feature: &CanonicalFeature<'_>) -> Vec<(Point, Point)> {
     paths.iter().flat_map(|path| path.iter().copied().tuple_windows()).sorted_unstable().collect()
 }
 
+/// Turns each segment so that its smaller end comes first, and sorts the segments again.
+fn undirected(segments: Vec<(Point, Point)>) -> Vec<(Point, Point)> {
+    segments.into_iter().map(|(start, end)| (start.min(end), start.max(end))).sorted_unstable().collect()
+}
+
 /// Describes a change of geometry with a displacement of 0, where every vertex lies on the outline of the other side.
 fn change_of_geometry(features: Sides<&CanonicalFeature<'_>>) -> &'static str {
-    let undirected = |segments: Vec<(Point, Point)>| {
-        segments.into_iter().map(|(start, end)| (start.min(end), start.max(end))).sorted_unstable().collect_vec()
-    };
     let segments = features.map(directed_segments);
     if features.new.kind == GeometryType::POINT {
         "same positions"
@@ -136,6 +139,14 @@ fn change_of_geometry(features: Sides<&CanonicalFeature<'_>>) -> &'static str {
     }
 }
 
+/// Describes a change in the number of something, such as `12 -> 9 vertices`. Returns `None` if the counts are equal.
+fn change_of_count(counts: Sides<usize>, noun: &str) -> Option<String> {
+    if counts.are_equal() {
+        return None;
+    }
+    Some(format!("{} -> {} {noun}", grouped(counts.old as u64), grouped(counts.new as u64)))
+}
+
 /// Describes a change of geometry, for example as `moved by 3 units, 12 -> 9 vertices` or `direction reversed`.
 pub(crate) fn movement(features: Sides<&CanonicalFeature<'_>>, displacement: u64) -> String {
     let Sides { old, new } = features;
@@ -148,19 +159,13 @@ pub(crate) fn movement(features: Sides<&CanonicalFeature<'_>>, displacement: u64
     if displacement > 0 {
         parts.push(format!("moved by {}", counted(displacement, "unit")));
     }
-    let mut compare = |counts: Sides<usize>, noun: &str| {
-        if !counts.are_equal() {
-            parts.push(format!("{} -> {} {noun}", grouped(counts.old as u64), grouped(counts.new as u64)));
-        }
-    };
     let paths = features.map(|feature| feature.geometry.paths().len());
     let vertices = features.map(|feature| feature.geometry.points.len());
-    match new.kind {
-        GeometryType::POINT => compare(vertices, "points"),
-        kind => {
-            compare(paths, if kind == GeometryType::POLYGON { "rings" } else { "parts" });
-            compare(vertices, "vertices");
-        }
+    if new.kind == GeometryType::POINT {
+        parts.extend(change_of_count(vertices, "points"));
+    } else {
+        parts.extend(change_of_count(paths, if new.kind == GeometryType::POLYGON { "rings" } else { "parts" }));
+        parts.extend(change_of_count(vertices, "vertices"));
     }
     parts.join(", ")
 }
