@@ -67,6 +67,7 @@ impl LayerCrop {
         passed.into_iter().fold(0, |bits, is_passed| bits << 1 | u8::from(is_passed))
     }
 
+    /// Whether there is one edge of the crop that all the points lie beyond. Nothing between them is then visible.
     fn are_beyond_one_edge(self, points: &[Point]) -> bool {
         points.iter().fold(u8::MAX, |bits, &point| bits & self.edges_passed(point)) != 0
     }

@@ -27,6 +27,7 @@ pub(super) fn segments_of(line: &[Point]) -> impl Iterator<Item = Segment> {
 /// Returns the shortest integer step from one point towards another. It stays the same if the segment is cut in two.
 fn heading(from: Point, to: Point) -> [i64; 2] {
     let step = [to[0] - from[0], to[1] - from[1]];
+    // Euclid's algorithm finds the greatest common divisor of the two components.
     let mut divisor = step[0].abs();
     let mut rest = step[1].abs();
     while rest != 0 {
@@ -63,10 +64,12 @@ struct Network {
     segments: Vec<Segment>,
     /// For each of the two ends of each segment, the end that it is joined to.
     partners: Vec<[Option<End>; 2]>,
+    /// For each segment, whether it is already part of a line.
     is_traced: Vec<bool>,
 }
 
 impl Network {
+    /// Joins the ends that meet in each point, the straightest pairs first. Each end gets at most one partner.
     fn new(segments: Vec<Segment>, direction: Direction) -> Self {
         let count = segments.len();
         let mut network = Self { segments, partners: vec![[None; 2]; count], is_traced: vec![false; count] };

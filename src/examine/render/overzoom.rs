@@ -139,6 +139,7 @@ impl Window {
     /// Clips a ring to the window. The result does not repeat its first point. Returns `None` if the ring encloses
     /// nothing in the window.
     fn clip_ring(&self, ring: &[Point]) -> Option<Vec<Point>> {
+        // This is the Sutherland-Hodgman algorithm: the ring is clipped to one side of the window at a time.
         let mut positions = self.enlarged(ring);
         for edge in self.edges {
             positions.push(*positions.first()?);
@@ -154,6 +155,7 @@ impl Window {
         (double_area(&clipped) != 0).then_some(clipped)
     }
 
+    /// Returns the part of a feature's geometry that lies in the window. It has no points if nothing lies there.
     fn geometry_of(&self, feature: &CanonicalFeature<'_>) -> Geometry {
         let paths = feature.geometry.paths();
         let mut geometry = Geometry::default();
@@ -165,6 +167,7 @@ impl Window {
             GeometryType::POLYGON => {
                 for polygon in Polygons::of(&paths).iter() {
                     let mut rings = polygon.rings.iter().map(|ring| self.clip_ring(paths.get(ring.index)));
+                    // The holes are dropped too if nothing is left of the outer ring.
                     let Some(outer) = rings.next().flatten() else { continue };
                     for ring in std::iter::once(outer).chain(rings.flatten()) {
                         add_path(&mut geometry, &ring);

@@ -7,7 +7,7 @@ use std::fmt::Write;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::crop::Crop;
+use super::crop::{Crop, LayerCrop};
 use super::lines::{self, Direction};
 use super::style::{Colour, LayerStyle, Paint, Size};
 use super::svg::{self, Outline};
@@ -27,7 +27,7 @@ pub(crate) struct Picture {
     pub warnings: Vec<String>,
 }
 
-/// A feature, and the number of the style's rule that paints it.
+/// A feature, and the index of the style's rule that paints it.
 struct StyledFeature<'t> {
     feature: &'t CanonicalFeature<'t>,
     outline: Outline,
@@ -118,6 +118,25 @@ fn line_data(features: &[&CanonicalFeature<'_>], is_dashed: bool) -> String {
     data
 }
 
+/// Returns the features of a layer that can be seen in the crop, in paint order.
+fn styled_features<'t>(
+    layer: &'t CanonicalLayer<'t>,
+    style: Option<&LayerStyle>,
+    crop: Option<LayerCrop>,
+) -> Vec<StyledFeature<'t>> {
+    let mut shapes = Vec::new();
+    for feature in layer.features.iter().filter(|feature| crop.is_none_or(|crop| crop.shows_feature(feature))) {
+        let rule = style.map_or(0, |style| style.rule_for(feature));
+        shapes.push(StyledFeature { feature, outline: Outline::within(feature, crop), rule });
+    }
+    if !layer.ordered {
+        // The hash ignores the stored order of features, so that order must not affect the picture. Small shapes are
+        // painted on top of large ones.
+        shapes.sort_by_key(|shape| Reverse((shape.feature.kind, shape.outline.double_area, shape.rule)));
+    }
+    shapes
+}
+
 impl Picture {
     /// Paints the named layers, or all layers if `names` is empty. These are the bytes that a baseline pins.
     pub fn of_layers(tile: &CanonicalTile<'_>, names: &[String], style: &Style, address: Address) -> Self {
@@ -130,6 +149,7 @@ impl Picture {
         Self::painted(tile, &[], completed.as_ref().unwrap_or(style), address, Some(crop))
     }
 
+    /// Paints the layers that the style lists, in its order, and then the other layers on top of them.
     fn painted(
         tile: &CanonicalTile<'_>,
         names: &[String],
@@ -177,30 +197,23 @@ impl Picture {
     /// Returns a lower bound for the size of a tile's picture. A picture can be much larger than its tile, because
     /// every feature repeats its attributes in its title, even if the tile stores them only once.
     pub fn min_bytes(tile: &CanonicalTile<'_>) -> usize {
-        let of_feature = |feature: &CanonicalFeature<'_>| {
-            let of_attributes = feature.attributes.iter().map(|(key, value)| match value {
-                Value::String(text) | Value::Irregular(text) => key.len() + text.len(),
-                _ => key.len(),
-            });
-            "<path d=\"\"><title></title></path>".len() + of_attributes.sum::<usize>()
-        };
-        tile.layers.iter().flat_map(|layer| &layer.features).map(of_feature).sum()
+        let mut bytes = 0;
+        for feature in tile.layers.iter().flat_map(|layer| &layer.features) {
+            bytes += "<path d=\"\"><title></title></path>".len();
+            for (key, value) in &feature.attributes {
+                bytes += key.len();
+                if let Value::String(text) | Value::Irregular(text) = value {
+                    bytes += text.len();
+                }
+            }
+        }
+        bytes
     }
 
+    /// Adds the group of one layer. `style` is `None` for a layer that the style does not list.
     fn paint(&mut self, layer: &CanonicalLayer<'_>, style: Option<&LayerStyle>, address: Address, crop: Option<Crop>) {
         let crop = crop.map(|crop| crop.in_layer(layer.extent));
-        let features = layer.features.iter().filter(|feature| crop.is_none_or(|crop| crop.shows_feature(feature)));
-        let shapes = features.map(|feature| StyledFeature {
-            feature,
-            outline: Outline::within(feature, crop),
-            rule: style.map_or(0, |style| style.rule_for(feature)),
-        });
-        let mut shapes = shapes.collect_vec();
-        if !layer.ordered {
-            // The hash ignores the stored order of features, so that order must not affect the picture. Small shapes
-            // are painted on top of large ones.
-            shapes.sort_by_key(|shape| Reverse((shape.feature.kind, shape.outline.double_area, shape.rule)));
-        }
+        let mut shapes = styled_features(layer, style, crop);
         let name = lossy(&layer.name);
         let _ = writeln!(self.svg, r#"<g data-layer="{}"{}>"#, xml(&name), svg::scale(layer.extent));
         let clamped = shapes.iter().filter(|shape| shape.outline.clamped).count() as u64;
@@ -218,6 +231,7 @@ impl Picture {
             let paint = style.map_or_else(unlisted_paint, |style| style.paint(alike[0].rule));
             let attributes = presentation(&paint, kind, svg::unit(layer.extent));
             if crop.is_some() {
+                // A crop needs no titles and no stable bytes, so its lines are not joined.
                 let paths = alike.iter().map(|shape| format!("<path d=\"{}\"/>", shape.outline.data)).join("");
                 let _ = write!(self.svg, "<g{attributes}>{paths}</g>");
             } else if kind == GeometryType::LINE {

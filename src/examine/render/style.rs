@@ -61,6 +61,7 @@ impl TryFrom<toml::Value> for SizeList {
     }
 }
 
+/// One number from 0 to 1,000,000, such as a width or an opacity.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(try_from = "SizeList")]
 pub(crate) struct Size(pub f64);
@@ -73,6 +74,7 @@ impl TryFrom<SizeList> for Size {
     }
 }
 
+/// The attribute value that a rule matches, as text.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "toml::Value")]
 struct RuleValue(String);
@@ -142,6 +144,7 @@ impl LayerStyle {
         let meets = |rule: &StyleRule| {
             feature.get(rule.key.as_bytes()).is_some_and(|value| match value {
                 Value::String(text) => **text == *rule.value.0.as_bytes(),
+                // A number or boolean matches if it is written like the rule's value, as stored or by its value alone.
                 other => other.clone().by_value().to_string() == rule.value.0 || other.to_string() == rule.value.0,
             })
         };

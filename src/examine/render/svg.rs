@@ -48,12 +48,14 @@ pub(crate) fn caption(feature: &CanonicalFeature<'_>) -> String {
 
 /// Appends the path data of a line or, if `closed` is true, of a ring.
 pub(crate) fn trace(data: &mut String, points: &[Point], closed: bool) {
+    // `Z` draws the last edge of a ring, so a repeated first vertex is left out.
     let open = if closed && points.len() > 1 && points.first() == points.last() {
         &points[..points.len() - 1]
     } else {
         points
     };
     for (index, [x, y]) in open.iter().enumerate() {
+        // `L` applies to all later vertices, so they need only a space.
         let _ = write!(data, "{}{x} {y}", ["M", "L", " "][index.min(2)]);
     }
     if closed {

@@ -37,10 +37,13 @@ fn width_in_ems(letter: char) -> f64 {
     }
 }
 
+/// The label of one feature, or of several lines that were joined, before it is placed.
 struct DrawnLabel<'a> {
     look: Look<'a>,
     text: String,
+    /// The SVG presentation attributes of the text.
     attributes: String,
+    /// The font size, in picture units.
     size: f64,
     letter_spacing: f64,
     sort_key: f64,
@@ -60,6 +63,7 @@ fn length(line: &[Position]) -> f64 {
     line.windows(2).map(|pair| distance(pair[0], pair[1])).sum()
 }
 
+/// Returns the position that is `remaining` units along a line, or the end of the line if it is shorter than that.
 fn position_along(line: &[Position], mut remaining: f64) -> Position {
     for pair in line.windows(2) {
         let step = distance(pair[0], pair[1]);
@@ -69,6 +73,38 @@ fn position_along(line: &[Position], mut remaining: f64) -> Position {
         remaining -= step;
     }
     line[line.len() - 1]
+}
+
+/// Returns the SVG presentation attributes of a label's text, or `None` if the text is transparent.
+fn text_attributes(look: Look<'_>, size: f64, letter_spacing: f64) -> Option<String> {
+    let ink = look.ink("fill", "text-color", "text-opacity")?;
+    let mut attributes = format!(" font-size=\"{size}\"{ink}");
+    let font = look.text("text-font").to_lowercase();
+    if font.contains("bold") {
+        attributes += r#" font-weight="bold""#;
+    }
+    if font.contains("italic") {
+        attributes += r#" font-style="italic""#;
+    }
+    if letter_spacing != 0.0 {
+        let _ = write!(attributes, r#" letter-spacing="{letter_spacing}""#);
+    }
+    // The halo is limited to an eighth of the text size, because MapLibre's glyphs have no room for a wider one.
+    let halo_width = rounded(2.0 * look.length("text-halo-width").min(size / 8.0));
+    if halo_width > 0.0
+        && let Some(halo) = look.ink("stroke", "text-halo-color", "text-opacity")
+    {
+        let _ = write!(attributes, r#"{halo} stroke-width="{halo_width}" stroke-linejoin="round""#);
+        attributes += r#" paint-order="stroke""#;
+    }
+    Some(attributes)
+}
+
+/// Returns which way a `text-anchor` moves the centre of a label from its point, as -1, 0 or 1 on each axis. For
+/// example, `left` puts the left end of the text at the point, so the centre moves to the right.
+fn anchor_direction(anchor: &str) -> [f64; 2] {
+    [("left", "right"), ("top", "bottom")]
+        .map(|(near, far)| f64::from(i8::from(anchor.contains(near)) - i8::from(anchor.contains(far))))
 }
 
 impl<'a> DrawnLabel<'a> {
@@ -86,27 +122,8 @@ impl<'a> DrawnLabel<'a> {
         if size <= 0.0 || text.is_empty() {
             return None;
         }
-        let ink = look.ink("fill", "text-color", "text-opacity")?;
-        let mut attributes = format!(" font-size=\"{size}\"{ink}");
-        let font = look.text("text-font").to_lowercase();
-        if font.contains("bold") {
-            attributes += r#" font-weight="bold""#;
-        }
-        if font.contains("italic") {
-            attributes += r#" font-style="italic""#;
-        }
         let letter_spacing = rounded(look.number("text-letter-spacing") * size);
-        if letter_spacing != 0.0 {
-            let _ = write!(attributes, r#" letter-spacing="{letter_spacing}""#);
-        }
-        // The halo is limited to an eighth of the text size, because MapLibre's glyphs have no room for a wider one.
-        let halo_width = rounded(2.0 * look.length("text-halo-width").min(size / 8.0));
-        if halo_width > 0.0
-            && let Some(halo) = look.ink("stroke", "text-halo-color", "text-opacity")
-        {
-            let _ = write!(attributes, r#"{halo} stroke-width="{halo_width}" stroke-linejoin="round""#);
-            attributes += r#" paint-order="stroke""#;
-        }
+        let attributes = text_attributes(look, size, letter_spacing)?;
 
         let follows_line =
             look.text("symbol-placement") != "point" && look.text("text-rotation-alignment") != "viewport";
@@ -161,9 +178,7 @@ impl<'a> DrawnLabel<'a> {
         let row_height = self.look.number("text-line-height") * self.size;
         let width = rows.iter().map(|row| self.width(row)).fold(0.0, f64::max);
         let half = [width / 2.0, row_height * rows.len() as f64 / 2.0];
-        let anchor = self.look.text("text-anchor");
-        let side = |near: &str, far: &str| f64::from(i8::from(anchor.contains(near)) - i8::from(anchor.contains(far)));
-        let sides = [side("left", "right"), side("top", "bottom")];
+        let sides = anchor_direction(&self.look.text("text-anchor"));
         let offset = self.look.pair("text-offset");
         let centre = [0, 1].map(|axis| {
             let wanted = point[axis] + offset[axis] * self.size + sides[axis] * half[axis];
@@ -192,9 +207,11 @@ impl<'a> DrawnLabel<'a> {
         if distance(start, end) < STRAIGHTNESS * width {
             return None;
         }
+        // The text always reads from left to right, whichever way the line runs.
         let [cosine, sine] = if start[0] < end[0] { direction(start, end) } else { direction(end, start) };
         let centre = [0, 1].map(|axis| (start[axis] + 2.0 * middle[axis] + end[axis]) / 4.0);
         let letters = self.text.chars().count();
+        // One box around slanted text would take far too much room, so each letter has its own.
         let letter_box = |index: usize| {
             let along = ((index as f64 + 0.5) / letters as f64 - 0.5) * width;
             PictureBox::of(&[[centre[0] + cosine * along, centre[1] + sine * along]]).grown(self.size / 2.0)
@@ -250,6 +267,7 @@ fn labels_of<'a>(painter: &'a Painter, subjects: &[&'a EvaluatedFeature<'_>]) ->
         };
         let named = by_name.entry(name).or_insert(NamedLines { label: labels.len(), segments: Vec::new() });
         named.segments.extend(path::segments(subject, PictureBox::TILE));
+        // Only the first line with this name adds a label. The later ones add only their segments.
         if named.label == labels.len() {
             labels.push(label);
         }
@@ -287,13 +305,7 @@ impl PlacedLabels {
         let mut elements = String::new();
         for label in &labels {
             for part in &label.parts {
-                let placement = if label.follows_line {
-                    let mut tried = SHARES_OF_LINE.iter().filter_map(|&share| label.on_line(part, share));
-                    tried.find(|placement| self.is_free(label, placement))
-                } else {
-                    label.at_point(part[0]).filter(|placement| self.is_free(label, placement))
-                };
-                let Some(placement) = placement else { continue };
+                let Some(placement) = self.find_room(label, part) else { continue };
                 elements += &placement.element;
                 if !label.look.is_true("text-ignore-placement") {
                     self.taken.extend(placement.boxes);
@@ -306,6 +318,17 @@ impl PlacedLabels {
         elements
     }
 
+    /// Returns the first placement of the label on one of its parts for which there is still room.
+    fn find_room(&self, label: &DrawnLabel<'_>, part: &[Position]) -> Option<Placement> {
+        if label.follows_line {
+            let mut tried = SHARES_OF_LINE.iter().filter_map(|&share| label.on_line(part, share));
+            tried.find(|placement| self.is_free(label, placement))
+        } else {
+            label.at_point(part[0]).filter(|placement| self.is_free(label, placement))
+        }
+    }
+
+    /// Whether a placement is far enough from the labels with the same text, and overlaps no label unless it may.
     fn is_free(&self, label: &DrawnLabel<'_>, placement: &Placement) -> bool {
         let look = label.look;
         let spacing = if look.text("symbol-placement") == "point" { 0.0 } else { look.length("symbol-spacing") / 2.0 };

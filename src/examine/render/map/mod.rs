@@ -1,9 +1,9 @@
 //! Paints a canonical tile in a MapLibre style, at the tile's own zoom. The picture contains only what the style draws.
 //!
 //! Each feature becomes an [`EvaluatedFeature`], on which the style's expressions can be evaluated. Each visible style
-//! layer then selects its subjects, and a [`Look`] reads that layer's properties for one of them. [`Shapes`] draws
-//! fills, lines and circles, and [`PlacedLabels`] places text where there is still room for it. Both take their
-//! coordinates from `path`.
+//! layer then selects some of them, which are called its *subjects*, and a [`Look`] reads that layer's properties for
+//! one subject. [`Shapes`] draws fills, lines and circles, and [`PlacedLabels`] places text where there is still room
+//! for it. Both take their coordinates from `path`.
 //!
 //! The only operations on numbers here are `+ - * /`, `sqrt` and rounding, because they give the same results on every
 //! platform.
@@ -58,9 +58,7 @@ fn subjects_by_layer<'t>(layers: &[&'t CanonicalLayer<'t>], style: &MapStyle, zo
 /// Returns the features that a style layer draws.
 fn drawn_subjects<'s, 't>(painter: &Painter, by_layer: &'s SubjectsByLayer<'t>) -> Vec<&'s EvaluatedFeature<'t>> {
     let Some(subjects) = by_layer.get(painter.source_layer.as_bytes()) else { return Vec::new() };
-    let is_drawn =
-        |it: &&EvaluatedFeature<'_>| painter.selects(&it.context) && painter.shows(it.feature.kind, &it.context);
-    subjects.iter().filter(is_drawn).collect()
+    subjects.iter().filter(|it| painter.selects(&it.context) && painter.shows(it.feature.kind, &it.context)).collect()
 }
 
 /// Returns the element for a background layer. The result is empty for a pattern, because sprites are not read.
@@ -104,6 +102,7 @@ impl Picture {
         for painter in painters {
             let elements = match painter.layer_type {
                 LayerType::Background => background(Look { painter, context: &context }),
+                // The texts were made from the top down, so they come off the end in paint order.
                 LayerType::Symbol => texts.pop().unwrap_or_default(),
                 LayerType::Heatmap => String::new(),
                 LayerType::Fill | LayerType::FillExtrusion | LayerType::Line | LayerType::Circle => {

@@ -108,14 +108,15 @@ pub(super) fn parts(subject: &EvaluatedFeature<'_>) -> Vec<Vec<Position>> {
 pub(super) fn beside(line: &[Position], offset: f64) -> Vec<Position> {
     let directions = line.windows(2).map(|pair| direction(pair[0], pair[1])).collect_vec();
     let Some(last) = directions.len().checked_sub(1) else { return line.to_vec() };
-    let moved = |(index, [x, y]): (usize, &Position)| {
+    let mut moved = Vec::with_capacity(line.len());
+    for (index, [x, y]) in line.iter().enumerate() {
         let before = directions[index.saturating_sub(1)];
         let after = directions[index.min(last)];
         // The corner is a mitre join. Its length is limited where the line turns back sharply.
         let reach = offset / (1.0 + before[0] * after[0] + before[1] * after[1]).max(0.5);
-        [x - (before[1] + after[1]) * reach, y + (before[0] + after[0]) * reach]
-    };
-    line.iter().enumerate().map(moved).collect()
+        moved.push([x - (before[1] + after[1]) * reach, y + (before[0] + after[0]) * reach]);
+    }
+    moved
 }
 
 /// Returns the path data of a circle, as two arcs. Adding 0 to `y` turns `-0` into `0`.
@@ -131,6 +132,7 @@ pub(super) fn trace(data: &mut String, part: &[Position]) {
     if is_closed {
         points.pop();
     }
+    // A part needs two distinct points to be drawn.
     let [[x, y], _, ..] = points[..] else { return };
     let _ = write!(data, "M{x} {y}l");
     for step in points.windows(2).flat_map(|pair| [0, 1].map(|axis| pair[1][axis].saturating_sub(pair[0][axis]))) {

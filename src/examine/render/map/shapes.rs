@@ -69,6 +69,7 @@ fn fill(look: Look<'_>, prefix: &str) -> Option<Brush> {
     Some(Brush { attributes, sort_key: look.number("fill-sort-key"), ..Brush::default() })
 }
 
+/// Returns the brush of a `line` layer, or `None` if the line is invisible. Patterns are not drawn.
 fn line(look: Look<'_>) -> Option<Brush> {
     let width = look.length("line-width");
     if width <= 0.0 || look.has("line-pattern") {
@@ -93,12 +94,14 @@ fn line(look: Look<'_>) -> Option<Brush> {
     }
     let offset = look.length("line-offset");
     let gap = look.length("line-gap-width").max(0.0);
+    // A line with a gap is drawn as two lines, one on each side of the gap.
     let aside = (gap + width) / 2.0;
     let offsets = if gap > 0.0 { vec![offset - aside, offset + aside] } else { vec![offset] };
     let reach = offset.abs() + gap + width;
     Some(Brush { attributes, sort_key: look.number("line-sort-key"), reach, offsets, is_dashed, ..Brush::default() })
 }
 
+/// Returns the brush of a `circle` layer, or `None` if the circle is invisible.
 fn circle(look: Look<'_>) -> Option<Brush> {
     let width = look.length("circle-stroke-width");
     let inside = look.ink("fill", "circle-color", "circle-opacity");
@@ -174,6 +177,7 @@ impl Shape {
 /// Returns the path data of shapes that have the same attributes, in sorted rows. Solid lines are joined first.
 fn path_data(shapes: &[Shape]) -> String {
     let mut rows = shapes.iter().flat_map(|shape| shape.rows.iter().cloned()).collect_vec();
+    // Lines can be joined only if their coordinates have the same scale, and they are drawn at the same offsets.
     let joinable = shapes.iter().into_group_map_by(|shape| {
         let offsets = shape.brush.offsets.iter().map(|offset| offset.to_bits()).collect_vec();
         (shape.extent, offsets)
@@ -201,6 +205,7 @@ pub(super) struct Shapes {
 }
 
 impl Shapes {
+    /// Returns the SVG elements for the features that one style layer draws.
     pub fn paint(&mut self, painter: &Painter, subjects: &[&EvaluatedFeature<'_>]) -> String {
         let mut shapes = subjects.iter().filter_map(|subject| Shape::of(painter, subject)).collect_vec();
         if !subjects.iter().any(|subject| subject.layer.ordered) {
