@@ -30,6 +30,7 @@ fn quoted(text: &str) -> String {
     inert_json(&serde_json::Value::from(text).to_string())
 }
 
+/// Formats a name as a key in TOML, with quotes only if it needs them.
 fn table_key(name: &str) -> String {
     let is_bare = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     if is_bare { name.to_owned() } else { quoted(name) }
@@ -66,6 +67,7 @@ fn key_lines(name: &str, zooms: &[&KeyCensus], layer_features: Option<u64>) -> V
     if let Some((min, max)) = numbers.flat_map(|it| [it.least, it.greatest]).minmax().into_option() {
         lines.push(format!("# min = {min:?}\n# max = {max:?}"));
     }
+    // A schema does not allow `present` on a pattern, and the keys of a pattern need not have the same values.
     if name.contains('*') {
         return lines;
     }
@@ -80,15 +82,19 @@ fn key_lines(name: &str, zooms: &[&KeyCensus], layer_features: Option<u64>) -> V
     lines
 }
 
+/// Returns the pattern for a key with a prefix, for example `name:*` for `name:de`.
+fn prefix_pattern(key: &str) -> Option<String> {
+    key.split_once(':').map(|(prefix, _)| format!("{prefix}:*"))
+}
+
 /// Groups the censuses of a layer's keys, from all zooms, by the name or pattern under which the draft lists them.
 fn keys_by_table<'a>(zooms: &BTreeMap<u8, &'a LayerCensus>) -> BTreeMap<String, Vec<&'a KeyCensus>> {
     let named =
         zooms.values().flat_map(|layer| layer.keys.iter()).map(|(key, census)| (lossy(key), census)).collect_vec();
-    let pattern = |key: &str| key.split_once(':').map(|(prefix, _)| format!("{prefix}:*"));
-    let sizes = named.iter().map(|(key, _)| key).unique().filter_map(|key| pattern(key)).counts();
+    let sizes = named.iter().map(|(key, _)| key).unique().filter_map(|key| prefix_pattern(key)).counts();
     let mut keys: BTreeMap<String, Vec<&KeyCensus>> = BTreeMap::new();
     for (key, census) in named {
-        let shared_pattern = pattern(&key).filter(|it| it == "name:*" || sizes[it] >= KEYS_PER_PATTERN);
+        let shared_pattern = prefix_pattern(&key).filter(|it| it == "name:*" || sizes[it] >= KEYS_PER_PATTERN);
         keys.entry(shared_pattern.unwrap_or(key)).or_default().push(census);
     }
     keys
@@ -106,6 +112,7 @@ fn layer_lines(name: &str, zooms: &BTreeMap<u8, &LayerCensus>) -> Vec<String> {
         |kind: &GeometryType| zooms.values().any(|layer| layer.geometry_types[geometry_type_index(*kind)] > 0);
     let types =
         [GeometryType::POINT, GeometryType::LINE, GeometryType::POLYGON].into_iter().filter(has_type).collect_vec();
+    // A schema cannot name the type UNKNOWN, so a layer that has such features gets no `geometry`.
     if !types.is_empty() && !has_type(&GeometryType::default()) {
         let comment = if is_large { "" } else { "# " };
         lines.push(format!("{comment}geometry = {}", list(types.into_iter().map(GeometryType::name))));

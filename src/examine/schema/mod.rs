@@ -112,6 +112,7 @@ impl KeySchema {
         self.name.contains('*')
     }
 
+    /// Whether a key has this name, or fits this pattern.
     pub fn matches(&self, key: &str) -> bool {
         let Some((start, after_start)) = self.name.split_once('*') else { return self.name == key };
         let (middle, end) = after_start.rsplit_once('*').unwrap_or(("", after_start));

@@ -8,7 +8,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-use super::{AllowedValues, KeySchema, Schema, ValueKind};
+use super::{AllowedValues, KeySchema, LayerSchema, Schema, ValueKind};
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::text::quoted;
@@ -23,6 +23,7 @@ const PRESETS: [(&str, &str); 2] = [
 /// A longer chain of `extends` is assumed to be a cycle.
 const MAX_EXTENDS: usize = 16;
 
+/// A schema as it is written in its file. A setting that is `None` is inherited from the schema that it extends.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct SchemaTable {
@@ -109,10 +110,9 @@ impl Schema {
     fn add(&mut self, source: &str, folder: &Path, depth: usize) -> Result<()> {
         let preset = PRESETS.iter().find(|(name, _)| *name == source);
         let path = if preset.is_some() { source.into() } else { folder.join(source) };
-        let hint = |error: Error| error.hint("a schema is a TOML file, or the preset openmaptiles or shortbread");
         let file = match preset {
             Some((_, text)) => TomlFile::new(&path, text),
-            None => TomlFile::read(&path).map_err(hint)?,
+            None => TomlFile::read(&path).map_err(with_hint)?,
         };
         let table: SchemaTable = file.parse()?;
         if let Some(base) = &table.extends {
@@ -120,27 +120,54 @@ impl Schema {
                 return Err(file.error(base.span(), "the schema extends itself"));
             }
             let extended = self.add(base.get_ref(), path.parent().unwrap_or(folder), depth + 1);
-            extended.map_err(|cause| if depth == 0 { hint(file.error(base.span(), cause)) } else { cause })?;
+            extended.map_err(|cause| if depth == 0 { with_hint(file.error(base.span(), cause)) } else { cause })?;
         }
         self.name = path.display().to_string();
         self.is_closed = table.closed.unwrap_or(self.is_closed);
-        let source_line = |name: &Spanned<String>| preset.is_none().then(|| file.source_line(name.span()));
-        for (name, LayerToml { required, geometry, zooms, key: keys }) in table.layer {
+        let source = SchemaSource { file: &file, is_preset: preset.is_some() };
+        for (name, layer_table) in table.layer {
             let layer = self.layers.entry(name.get_ref().clone()).or_default();
-            layer.source_line = source_line(&name);
-            layer.geometry = geometry.map(geometry_types).or(layer.geometry.take());
-            layer.zooms = zooms.or(layer.zooms);
-            layer.is_required = required.unwrap_or(layer.is_required);
-            let mut by_name: BTreeMap<_, _> = layer.keys.drain(..).map(|key| (key.name.clone(), key)).collect();
-            for (name, table) in keys {
-                let new_key = || KeySchema { name: name.get_ref().clone(), ..KeySchema::default() };
-                let key = by_name.entry(name.get_ref().clone()).or_insert_with(new_key);
-                key.source_line = source_line(&name);
-                key.amend(table)
-                    .map_err(|cause| file.error(name.span(), format!("key {}: {cause}", quoted(name.get_ref()))))?;
-            }
-            layer.keys.extend(by_name.into_values());
+            layer.source_line = source.line_of(&name);
+            layer.amend(layer_table, &source)?;
         }
+        Ok(())
+    }
+}
+
+fn with_hint(error: Error) -> Error {
+    error.hint("a schema is a TOML file, or the preset openmaptiles or shortbread")
+}
+
+/// The file or preset that is being merged into a schema.
+struct SchemaSource<'a> {
+    file: &'a TomlFile,
+    is_preset: bool,
+}
+
+impl SchemaSource<'_> {
+    /// Returns the file and line at which a name is written, or `None` for a preset, which the user cannot edit.
+    fn line_of(&self, name: &Spanned<String>) -> Option<String> {
+        if self.is_preset { None } else { Some(self.file.source_line(name.span())) }
+    }
+}
+
+impl LayerSchema {
+    /// Replaces the inherited settings with those that the table gives, and merges its keys with the inherited ones.
+    fn amend(&mut self, table: LayerToml, source: &SchemaSource<'_>) -> Result<()> {
+        self.geometry = table.geometry.map(geometry_types).or(self.geometry.take());
+        self.zooms = table.zooms.or(self.zooms);
+        self.is_required = table.required.unwrap_or(self.is_required);
+        let mut by_name: BTreeMap<_, _> = self.keys.drain(..).map(|key| (key.name.clone(), key)).collect();
+        for (name, key_table) in table.key {
+            let key = by_name
+                .entry(name.get_ref().clone())
+                .or_insert_with_key(|name| KeySchema { name: name.clone(), ..KeySchema::default() });
+            key.source_line = source.line_of(&name);
+            if let Err(cause) = key.amend(key_table) {
+                return Err(source.file.error(name.span(), format!("key {}: {cause}", quoted(name.get_ref()))));
+            }
+        }
+        self.keys.extend(by_name.into_values());
         Ok(())
     }
 }
@@ -166,6 +193,7 @@ impl KeySchema {
             return Err("`present` cannot apply to a pattern; name the key".into());
         }
         let Some(literals) = table.values else { return Ok(()) };
+        // The inherited list is dropped first, so that `breach` tests each new value only for its kind and range.
         self.values = None;
         let mut values = AllowedValues::default();
         for literal in literals {
