@@ -158,8 +158,11 @@ pub(super) trait RuleCheck: Default {
         Ok(())
     }
 
-    /// This step sees each side of each tile, with the tile beyond that side. `beyond` is `None` if that tile is
-    /// absent. A tile that cannot be decoded counts as absent, so it is never `own`.
+    /// This step sees the sides of the tiles, with the tiles beyond them. `beyond` is `None` if those are absent. A
+    /// tile that cannot be decoded counts as absent, so it is never `own`. The sides at the poles are left out.
+    ///
+    /// An edge between two copies of a seamless tile may be skipped. A rule that could find something at such an edge
+    /// must add its condition to `Footprint::is_seamless`.
     #[inline(always)]
     fn edges(&mut self, own: &BlobTiles, beyond: Option<&BlobTiles>, edges: &Edges, totals: &mut FindingTotals<'_>) {}
 

@@ -6,6 +6,8 @@
 //!
 //! A run is added as the few squares that it consists of, never tile by tile. An edge between two copies of a seamless
 //! tile, such as open sea, is not visited, because no rule can find anything there.
+//!
+//! A square at *level* `n` is as wide as a tile of zoom `n`, so level 0 is the whole zoom.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -21,7 +23,7 @@ use crate::base::tile::{Address, Ids, first_id, zoom_of};
 /// The pool is swept when it has at least this many entries, and at least twice `size_after_sweep`.
 const MIN_SWEEP_SIZE: usize = 4096;
 
-/// Tiles that have one blob.
+/// Tiles that have the same footprint, and are either all judged or all not judged.
 pub(super) struct BlobTiles {
     pub footprint: Arc<Footprint>,
     pub is_judged: bool,
@@ -37,7 +39,8 @@ impl<T: FnMut(&BlobTiles, Option<&BlobTiles>, &Edges)> Visit for T {}
 #[derive(Default)]
 struct TilesPool {
     tiles: Vec<BlobTiles>,
-    /// The index in `tiles`, by the memory address of the footprint and by whether the tiles are judged.
+    /// The index in `tiles`, by the memory address of the footprint and by whether the tiles are judged. `tiles` keeps
+    /// each footprint alive, so no other footprint can get its address.
     indices: FxHashMap<(usize, bool), u32>,
     /// The number of indices that the last sweep visited, which is a measure of its cost.
     size_after_sweep: usize,
@@ -73,7 +76,7 @@ impl TilesPool {
         }
     }
 
-    /// Whether the edges between `own` and `beyond` need no visit from the side of `own`.
+    /// Whether the edges between `own` and `beyond` need no visit from the side of `own`. Absent tiles never need one.
     #[inline(always)]
     fn can_skip(&self, own: TilesIndex, beyond: TilesIndex) -> bool {
         match own {
@@ -219,6 +222,7 @@ impl EdgeWalk {
     /// of the square.
     fn add_square(&mut self, tile: Address, order: u8, tiles: TilesIndex, visit: &mut impl Visit) {
         // Finish the squares that the curve has left.
+        // The two tiles have the same parent square at this depth if they differ only in the lowest bit that is left.
         let differing_bits = (tile.x ^ self.last.x) | (tile.y ^ self.last.y);
         while self.depth > 0 && differing_bits >> (self.z - self.depth) > 1 {
             self.finish_square(visit);
@@ -233,6 +237,7 @@ impl EdgeWalk {
         let spans =
             [tile.x, tile.y].map(|coordinate| coordinate >> order << order..((coordinate >> order) + 1) << order);
         for side in [Side::East, Side::South] {
+            // These are the east or south sides of all tiles of the square, except those in its last column or row.
             let all = &spans[side.axis()];
             let inner =
                 Edges { z: self.z, side, across: all.start..all.end - 1, along: spans[1 - side.axis()].clone() };
@@ -252,6 +257,8 @@ impl EdgeWalk {
         self.pool.sweep(&mut self.levels);
         let tiles = Some(self.pool.index(footprint, is_judged));
         while !ids.is_empty() {
+            // A square has 4 to the power of `order` tiles. It must fit in the run, and start at a multiple of its
+            // size.
             let aligned = (ids.start - first_id(z)).trailing_zeros();
             let order = aligned.min((ids.end - ids.start).ilog2()) as u8 / 2;
             self.add_square(Address::from_id(ids.start), order, tiles, visit);

@@ -54,6 +54,7 @@ impl<T> FeatureClasses<T> {
             Some(id) if self.reads_id => Mark::mix(id, 0).0,
             _ => 0,
         };
+        // The class is a sum of hashes, so it does not depend on the order of the tags.
         let mut key = Mark::mix(layer.id.0.into(), feature.kind().0 ^ feature_id);
         for (row, value) in mvt::tags(&feature.tags, &self.key_rows, &layer.layer.values).flatten() {
             match *row {

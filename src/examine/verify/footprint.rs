@@ -118,7 +118,7 @@ impl Footprint {
     }
 
     /// Whether no rule can find anything at an edge between two tiles that both have this footprint. That is so if no
-    /// line or feature with an id crosses a side, and the polygons cover opposite sides alike.
+    /// line crosses a side, no feature with an id does either, and the polygons cover opposite sides alike.
     pub fn is_seamless(&self) -> bool {
         let covers_opposite_sides_alike = |layer: &LayerFootprint| {
             let [west, east, north, south] = layer.sides;
@@ -170,6 +170,7 @@ pub(super) struct Sampler {
     extent: f64,
     grid: Spacing,
     side: Spacing,
+    /// The covered samples of the grid, with one word for each row and one bit for each column.
     rows: [u32; GRID_SAMPLES],
     sides: [SideSamples; 4],
 }
@@ -192,6 +193,7 @@ impl Sampler {
         if spans_a_sample(0) && spans_a_sample(1) {
             self.add_to_grid(outer, holes());
         }
+        // A polygon that stays away from the edges covers no sample along a side.
         let offset = SIDE_OFFSET * self.extent;
         if low[0].min(low[1]) as f64 > offset && (high[0].max(high[1]) as f64) < self.extent - offset {
             return;

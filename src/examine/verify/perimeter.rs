@@ -22,6 +22,7 @@ pub(super) struct Stretch {
 /// The default perimeter is that of a square whose tiles are all absent.
 #[derive(Default)]
 pub(super) struct Perimeter {
+    /// The tiles at every place along the sides that no stretch covers.
     pub background: TilesIndex,
     /// The sorted stretches that differ from the background, for each side in the order of [`Side::ALL`].
     sides: [Vec<Stretch>; 4],
@@ -35,8 +36,8 @@ pub(super) struct SideReader<'a> {
 }
 
 impl SideReader<'_> {
-    /// Returns the longest stretch that starts at `range.start` and stays in `range`. Each call must start where the
-    /// previous one did, or further along.
+    /// Returns the longest stretch that starts at `range.start` and stays in `range`. It may be a part of the
+    /// background. Each call must start where the previous one did, or further along.
     #[inline(always)]
     pub fn first_stretch(&mut self, range: Range<u32>) -> Stretch {
         while let [first, rest @ ..] = self.stretches
@@ -53,7 +54,7 @@ impl SideReader<'_> {
     }
 }
 
-/// Returns the background that most of the quarters have.
+/// Returns the background that most of the quarters have. Any choice would be correct, but this keeps the lists short.
 fn commonest_background(quarters: &[Perimeter; 4]) -> TilesIndex {
     let [a, b, c, d] = quarters.each_ref().map(|quarter| quarter.background);
     if a == b || a == c || a == d {

@@ -63,8 +63,8 @@ macro_rules! define_rule {
                 self.into()
             }
 
-/// Returns the default severity of the rule's findings. A finding that is too small to see is minor
-/// instead, and a finding of a denied rule is an error.
+            /// Returns the default severity of the rule's findings. A finding that is too small to see is minor
+            /// instead, and a finding of a denied rule is an error.
             pub fn severity(self) -> Severity {
                 match self {
                     $(Self::$rule => Severity::$severity,)*

@@ -58,8 +58,10 @@ impl SpoolWriter {
 
 pub(super) struct SpoolReader {
     file: BufReader<SpooledTempFile>,
+    /// The positions of the record that was read last. `footprint` is the footprint in that record.
     positions: Positions,
     footprint: Footprint,
+    /// An empty footprint, for the positions that no record covers.
     absent: Footprint,
 }
 

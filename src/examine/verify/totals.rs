@@ -114,6 +114,7 @@ struct Excused {
 
 /// The tiles of a finding that no exception covers.
 pub(super) struct Counted<'t> {
+    /// The number of such tiles. It is 1 for a finding that is about no particular tile.
     pub tiles: u64,
     all: Option<&'t TileSet>,
     excused: BTreeSet<Address>,

@@ -111,11 +111,13 @@ impl Crossings {
         self.edges.dedup();
         let ends = |&edge: &SweptEdge| [true, false].map(|starts| SweepEvent { edge, starts });
         let mut events: Vec<SweepEvent> = self.edges.iter().flat_map(ends).collect();
+        // At one point, the edges that end there leave the sweep line before any new edge enters it.
         events.sort_unstable_by_key(|event| (event.point(), event.starts, event.edge.left, event.edge.right));
         let mut line: BTreeSet<SweptEdge> = BTreeSet::new();
         for SweepEvent { edge, starts } in events {
             let below = line.range(..edge).next_back().copied();
             let above = line.range((Bound::Excluded(edge), Bound::Unbounded)).next().copied();
+            // A new edge gets two neighbours. When an edge ends, its two neighbours become neighbours of each other.
             let neighbours =
                 if starts { [below.zip(Some(edge)), above.zip(Some(edge))] } else { [below.zip(above), None] };
             if let Some((a, b)) = neighbours.into_iter().flatten().find(|(a, b)| a.crosses(b)) {

@@ -84,6 +84,7 @@ impl SimpleRings {
         for (at, edge) in self.edges.iter().enumerate() {
             for other in self.edges[at + 1..].iter().take_while(|other| other.low[0] <= edge.high[0]) {
                 tries -= 1;
+                // Neighbouring edges always meet, so they are skipped. The first and the last edge are neighbours too.
                 let apart = edge.index.abs_diff(other.index);
                 let may_meet = (other.low[1] <= edge.high[1]) & (edge.low[1] <= other.high[1]) & (apart > 1);
                 if tries == 0 || (may_meet && apart + 1 < self.edges.len() && edges_meet(ends(edge), ends(other))) {
@@ -108,6 +109,7 @@ fn is_small_and_simple<const ROOM: usize>(ring: &[Point]) -> bool {
         vertices[edges] = previous;
         boxes[edges] = packed_box(previous, vertex);
         bits |= x | y;
+        // A repeated vertex makes no edge, so the next edge overwrites this one.
         edges += usize::from(vertex != previous);
         previous = vertex;
     }

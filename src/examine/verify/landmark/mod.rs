@@ -12,7 +12,7 @@ mod table;
 
 use serde::Serialize;
 
-pub(super) use self::condition::{Conditions, WantedValue};
+pub(super) use self::condition::Conditions;
 pub(super) use self::search::{Found, LandmarkSearch, Miss};
 pub(super) use self::table::CountExpectation;
 pub(crate) use self::table::{Landmark, LonLat, Place};

@@ -35,6 +35,7 @@ impl PlacedTile {
     }
 }
 
+/// The place of a landmark, on the grid of tiles of one zoom.
 pub(super) struct PlaceAtZoom {
     pub place: Place,
     pub z: u8,
@@ -50,11 +51,14 @@ impl PlaceAtZoom {
     pub fn tiles_around(&self, point: LonLat, reach: f64) -> Vec<PlacedTile> {
         let on_grid = self.on_grid(point.longitude, point.latitude);
         let [columns, rows] = on_grid.map(|at| (at - reach).floor() as i64..=(at + reach).floor() as i64);
-        let placed = |(column, row): (i64, i64)| {
-            let tile = Address::new(self.z.into(), column.rem_euclid(1 << self.z), row).ok()?;
-            Some(PlacedTile { tile, corner: [column as f64, row as f64] })
-        };
-        columns.cartesian_product(rows).filter_map(placed).collect()
+        let mut tiles = Vec::new();
+        for (column, row) in columns.cartesian_product(rows) {
+            // A column wraps around at the antimeridian, but a row beyond a pole has no tile.
+            if let Ok(tile) = Address::new(self.z.into(), column.rem_euclid(1 << self.z), row) {
+                tiles.push(PlacedTile { tile, corner: [column as f64, row as f64] });
+            }
+        }
+        tiles
     }
 
     /// Returns the part of a tile that is inside the landmark's box, in shares of the tile. That is the whole tile if
@@ -65,6 +69,7 @@ impl PlaceAtZoom {
         corners.map(|corner| [0, 1].map(|axis| (corner[axis] - placed.corner[axis]).clamp(0.0, 1.0)))
     }
 
+    /// Returns where a feature of the tile `placed` is in relation to the place. `extent` is that of its layer.
     pub fn position(&self, placed: PlacedTile, kind: GeometryType, paths: &Paths, extent: f64) -> RelationToPlace {
         let shape = Shape { kind, paths, extent };
         match self.place {

@@ -23,6 +23,7 @@ use crate::snapshot::census::{is_name_key, name_rank};
 /// A wrong value or place counts as one fault. A wrong name counts as this many, and a wrong id as one more, because
 /// such a feature is probably a different feature altogether.
 const FAULTS_OF_A_NAME: usize = 3;
+/// The maximum number of values in `other_values` for each key.
 const MAX_OTHER_VALUES: usize = 1000;
 /// This limits the memory use. Once `at_least` is met and this many cut features are remembered, each further piece
 /// counts as a feature.
@@ -65,6 +66,12 @@ struct LayerFeature<'a> {
 }
 
 impl LayerFeature<'_> {
+    /// Returns a hash of the id and the attributes, which is the same for every piece of the feature.
+    fn identity(self) -> Hash {
+        let attributes = self.layer.attributes(self.feature).flatten().sorted().collect_vec();
+        Hash::of(format!("{:?} {attributes:?}", self.feature.id).as_bytes())
+    }
+
     /// Describes the feature by its id, its name and its values for `keys`.
     fn shown<'k>(self, landmark: &Landmark, keys: impl Iterator<Item = &'k String>, metres: Option<f64>) -> Found {
         let own_keys = self.layer.attributes(self.feature).flatten().map(|(key, _)| key);
@@ -81,6 +88,7 @@ impl LayerFeature<'_> {
     }
 }
 
+/// The state and the result of a search for one landmark at one zoom.
 pub(crate) struct LandmarkSearch<'a> {
     landmark: &'a Landmark,
     place: PlaceAtZoom,
@@ -195,32 +203,47 @@ impl<'a> LandmarkSearch<'a> {
         Ok(())
     }
 
+    /// Searches the landmark's layer in one decompressed tile. Fails if the tile cannot be decoded.
     fn visit(&mut self, placed: PlacedTile, tile: &[u8], entry: &Entry) -> Result<()> {
-        let archive = self.archive;
-        let refusal = |fault: Fault| archive.tile_refusal(entry, fault);
         self.has_tile = true;
+        self.search_layers(placed, tile).map_err(|fault| self.archive.tile_refusal(entry, fault))
+    }
+
+    fn search_layers(&mut self, placed: PlacedTile, tile: &[u8]) -> Result<(), Fault> {
         let mut geometry = Geometry::default();
         let mut layer = Layer::default();
         for bytes in mvt::layers(tile) {
-            bytes.map_err(Fault::from).and_then(|bytes| layer.refill(bytes)).map_err(refusal)?;
+            layer.refill(bytes?)?;
             if layer.name() != self.landmark.layer.as_bytes() {
                 continue;
             }
-            for (index, bytes) in layer.features.iter().enumerate() {
-                let in_feature = |cause: mvt::Cause| refusal(cause.within(layer.bytes, Some(index)));
-                let feature = Feature::parse(bytes).map_err(in_feature)?;
-                let candidate = LayerFeature { placed, layer: &layer, index, feature: &feature };
-                let faults = self.faults(candidate);
-                let may_be_nearer = self.wants_miss && self.miss.as_ref().is_none_or(|(best, _)| faults <= best.faults);
-                if faults > 0 && !may_be_nearer {
-                    continue;
-                }
-                geometry.decode(&feature.geometry).map_err(in_feature)?;
-                let has_known_type = (GeometryType::POINT..=GeometryType::POLYGON).contains(&feature.kind());
-                if has_known_type && !geometry.points.is_empty() {
-                    self.weigh(candidate, faults, &geometry);
-                }
+            for index in 0..layer.features.len() {
+                self.search_feature(placed, &layer, index, &mut geometry)
+                    .map_err(|cause| cause.within(layer.bytes, Some(index)))?;
             }
+        }
+        Ok(())
+    }
+
+    /// Looks at one feature. Its geometry is decoded only if the feature may be selected, or may be the nearest miss.
+    fn search_feature(
+        &mut self,
+        placed: PlacedTile,
+        layer: &Layer<'_>,
+        index: usize,
+        geometry: &mut Geometry,
+    ) -> Result<(), mvt::Cause> {
+        let feature = Feature::parse(layer.features[index])?;
+        let candidate = LayerFeature { placed, layer, index, feature: &feature };
+        let faults = self.faults(candidate);
+        let may_be_nearer = self.wants_miss && self.miss.as_ref().is_none_or(|(best, _)| faults <= best.faults);
+        if faults > 0 && !may_be_nearer {
+            return Ok(());
+        }
+        geometry.decode(&feature.geometry)?;
+        let has_known_type = (GeometryType::POINT..=GeometryType::POLYGON).contains(&feature.kind());
+        if has_known_type && !geometry.points.is_empty() {
+            self.consider(candidate, faults, geometry);
         }
         Ok(())
     }
@@ -234,7 +257,7 @@ impl<'a> LandmarkSearch<'a> {
     }
 
     /// Counts a feature if the landmark selects it. Otherwise, it keeps the feature if it is the nearest miss so far.
-    fn weigh(&mut self, candidate: LayerFeature<'_>, faults: usize, geometry: &Geometry) {
+    fn consider(&mut self, candidate: LayerFeature<'_>, faults: usize, geometry: &Geometry) {
         let LayerFeature { placed, layer, feature, .. } = candidate;
         let extent = f64::from(layer.extent());
         let metres = match self.place.position(placed, feature.kind(), &geometry.paths(), extent) {
@@ -256,6 +279,7 @@ impl<'a> LandmarkSearch<'a> {
         }
     }
 
+    /// Remembers the value of the one key in which a feature at the landmark's place differs from `where`.
     fn note_other_value(&mut self, LayerFeature { layer, feature, .. }: LayerFeature<'_>) {
         for key in self.landmark.attributes.unmet_keys(layer, feature) {
             let values = self.other_values.entry(key).or_default();
@@ -270,18 +294,16 @@ impl<'a> LandmarkSearch<'a> {
         let LayerFeature { layer, feature, .. } = candidate;
         let Landmark { attributes, require, .. } = self.landmark;
         let [low, high] = bounds(&geometry.points);
-        let is_whole = low[0].min(low[1]) >= 0 && high[0].max(high[1]) < layer.extent().into();
-        let is_whole = is_whole && (feature.kind() == GeometryType::POINT || low[0].min(low[1]) > 0);
+        // A line or polygon that touches an edge may continue in the next tile. A point on the west or north edge
+        // belongs to this tile.
+        let first_inside = if feature.kind() == GeometryType::POINT { 0 } else { 1 };
+        let is_whole = low[0].min(low[1]) >= first_inside && high[0].max(high[1]) < layer.extent().into();
         // A point in the buffer is skipped, because only the tile that contains the point draws it.
         if feature.kind() == GeometryType::POINT && geometry.points.len() == 1 && !is_whole {
             return;
         }
-        let identity = || {
-            let attributes = layer.attributes(feature).flatten().sorted().collect_vec();
-            Hash::of(format!("{:?} {attributes:?}", feature.id).as_bytes())
-        };
         let is_counted_roughly = self.found >= self.landmark.at_least && self.cut_features.len() >= MAX_CUT_FEATURES;
-        let is_new = is_whole || is_counted_roughly || self.cut_features.insert(identity());
+        let is_new = is_whole || is_counted_roughly || self.cut_features.insert(candidate.identity());
         if !is_new {
             return;
         }

@@ -68,11 +68,13 @@ impl Landmark {
             Some(zooms) => (zooms.min.min(deepest)..=zooms.max).contains(&z),
             None => z == deepest,
         };
-        match is_listed {
-            true if self.absent => Some(CountExpectation::Absent),
-            true => Some(CountExpectation::Present),
-            false if self.zooms.is_none() && !self.require.is_empty() => Some(CountExpectation::Optional),
-            false => None,
+        if is_listed {
+            Some(if self.absent { CountExpectation::Absent } else { CountExpectation::Present })
+        } else if self.zooms.is_none() && !self.require.is_empty() {
+            // Without a list of zooms, `require` is tested at every zoom that has the features.
+            Some(CountExpectation::Optional)
+        } else {
+            None
         }
     }
 
@@ -97,6 +99,7 @@ pub(crate) enum Place {
     Anywhere,
 }
 
+/// The default for `within`, in pixels.
 const DEFAULT_WITHIN: f64 = 4.0;
 
 /// A landmark as it is written in the file, before it is validated.
@@ -174,6 +177,7 @@ impl TryFrom<LandmarkTable> for Landmark {
 }
 
 fn bbox<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Bounds>, D::Error> {
+    // The numbers are joined into text, so that `Bounds` validates them as it does a flag.
     let bounds: Bounds = Vec::<f64>::deserialize(input)?.iter().join(",").parse().map_err(D::Error::custom)?;
     if bounds.west > bounds.east {
         let cause = "west is greater than east; to cross the antimeridian, give a landmark for each side";

@@ -35,6 +35,7 @@ struct AttributeMismatch {
 
 #[derive(Default)]
 pub(crate) struct AttributeSeam {
+    /// The seams that `finish` will describe in full. Those beyond `MAX_SEAMS_DESCRIBED` are reported at once.
     seams: Vec<AttributeMismatch>,
     has_compared: bool,
 }
@@ -55,6 +56,7 @@ fn contradiction(piece: &CutFeature, own: &Footprint, beyond: &Footprint) -> Opt
         return None;
     }
     let other = facing.find(|other| other.id == piece.id)?;
+    // The same test from the other side: the other piece may belong to a feature that overlaps `piece` in this tile.
     let has_counterpart = pieces_at(own, piece.side, other).any(|each| each.attributes.agree_with(other.attributes));
     (!has_counterpart).then_some(*other)
 }

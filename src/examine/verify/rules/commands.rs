@@ -98,16 +98,19 @@ fn invalid_count(commands: &[Command]) -> Option<GrammarBreach> {
     })
 }
 
+/// Whether a path has enough vertices to be a ring, but does not end on its start.
+fn is_open(path: &[Point]) -> bool {
+    path.len() >= 3 && path.first() != path.last()
+}
+
 /// Finds the command at which a line or ring is first drawn wrongly.
 fn broken_path(geometry: &Geometry, kind: GeometryType) -> Option<GrammarBreach> {
     let is_polygon = kind == GeometryType::POLYGON;
-    let is_open = |path: &[Point]| path.len() >= 3 && path.first() != path.last();
-    let is_open_ring = |path: &[Point]| is_polygon && is_open(path);
     let mut path = Vec::new();
     let mut is_closed = false;
     for (index, (command, points)) in geometry.steps().enumerate().filter(|(_, (command, _))| command.count > 0) {
         match command.id {
-            CommandId::Move if !is_closed && is_open_ring(&path) => {
+            CommandId::Move if is_polygon && !is_closed && is_open(&path) => {
                 return Some(GrammarBreach { index, expected: "ClosePath(1)" });
             }
             CommandId::Move if command.count > 1 => return Some(GrammarBreach { index, expected: "MoveTo(1)" }),
@@ -121,8 +124,10 @@ fn broken_path(geometry: &Geometry, kind: GeometryType) -> Option<GrammarBreach>
         path.extend_from_slice(points);
         is_closed = command.id == CommandId::Close;
     }
-    (!is_closed && is_open_ring(&path))
-        .then_some(GrammarBreach { index: geometry.commands.len(), expected: "ClosePath(1)" })
+    if is_polygon && !is_closed && is_open(&path) {
+        return Some(GrammarBreach { index: geometry.commands.len(), expected: "ClosePath(1)" });
+    }
+    None
 }
 
 fn describe(GrammarBreach { index, expected }: GrammarBreach, commands: &[Command], kind: GeometryType) -> String {
@@ -135,6 +140,8 @@ fn describe(GrammarBreach { index, expected }: GrammarBreach, commands: &[Comman
     format!("{found}{after}, where a {} needs {expected}", kind.name())
 }
 
+/// Reports a geometry that breaks the grammar. The finding names a command that is drawn wrongly if there is one, and
+/// is only minor otherwise.
 #[cold]
 fn report_breach(shape: &ShapeView<'_>, report: &mut LayerReport) {
     let commands = &shape.geometry.commands;

@@ -6,6 +6,7 @@
 use super::prelude::*;
 use crate::examine::verify::geometry::polygons::{MAX_VERTICES, vertex_count};
 
+/// A vertex is reported if it lies more than this many extents outside its tile.
 const FARTHEST_EXTENTS: i64 = 32;
 
 #[derive(Default)]
@@ -37,6 +38,7 @@ impl RuleCheck for Degenerate {
 
     #[inline(always)]
     fn area(&mut self, area: &AreaView<'_>, report: &mut LayerReport) {
+        // Grouping leaves out the rings that have no area, so it is enough to count the rings that it kept.
         let with_area = area.polygons.iter().filter(|polygon| polygon.rings[0].double_area != 0);
         let rings_with_area: usize = with_area.map(|polygon| polygon.all_rings).sum();
         report.findings.add_if(rings_with_area < area.paths.len(), Rule::Degenerate, "a ring has no area");

@@ -9,6 +9,7 @@ use super::prelude::*;
 const MIN_FEATURES: usize = 100;
 /// Below this number, two tiles may have the same count by chance, so three are needed.
 const MIN_FEATURES_OF_A_PAIR: usize = 500;
+/// This limits the memory use. At most this many tiles are reported for each layer and zoom.
 const MAX_TILES_KEPT: usize = 1 << 16;
 
 /// The tiles of one zoom in which a layer has the most features. A run counts once.
@@ -38,6 +39,7 @@ impl RuleCheck for FeatureCap {
         for (layer, report) in run.blob.by_layer().filter(|(_, report)| report.features >= MIN_FEATURES) {
             let z = usize::from(run.zoom());
             let zooms = self.layers.entry(layer).or_default();
+            // Runs come in id order, so this never drops a zoom.
             zooms.resize_with(z + 1, Fullest::default);
             let fullest = &mut zooms[z];
             if report.features > fullest.features {

@@ -12,6 +12,7 @@ const MIN_GARBLED: usize = 5;
 /// The minimum share of the layer's non-ASCII strings that are garbled.
 const MIN_SHARE: f64 = 0.02;
 
+/// Counts the strings of one layer at one zoom, and keeps the first garbled one.
 #[derive(Default)]
 struct Strings {
     not_ascii: usize,
@@ -27,6 +28,7 @@ pub(crate) struct GarbledText {
 impl RuleCheck for GarbledText {
     fn end_layer(&mut self, layer: &LayerView<'_>, report: &mut LayerReport) {
         let layer = layer.layer;
+        // For each row of values, this has the text that was meant if the value is garbled. It stays empty if none is.
         let mut repairs = Vec::new();
         for (row, value) in layer.values.iter().enumerate() {
             if let Value::String(text) = value

@@ -18,6 +18,7 @@ const MAX_JUMP_PIXELS: f64 = 1.5;
 const MIN_UNMET: usize = 24;
 /// One winding line can cross an edge many times, so the unmet lines must be on this many different sides.
 const MIN_UNMET_SIDES: usize = 4;
+/// This limits the memory use. Beyond this many sides, a repeated side counts each time.
 const MAX_SIDES_KEPT: usize = 1 << 12;
 
 /// One side of one tile, with the number of unmet lines on it.
@@ -33,6 +34,7 @@ struct UnmetSide {
 struct Ends {
     all: usize,
     unmet: usize,
+    /// The side with the most unmet lines, in which the finding is reported.
     worst: Option<UnmetSide>,
     /// For each side that has unmet lines, a hash of its crossings. A repeated tile is a pattern, and so counts once.
     unmet_sides: FxHashSet<u64>,
@@ -46,8 +48,14 @@ pub(crate) struct LineSeam {
 /// Counts the crossings in `own` that have none nearby in `facing`. Both lists are sorted.
 fn count_unmet(own: &[u16], facing: &[u16]) -> usize {
     let reach = (MAX_JUMP_PIXELS / TILE_PIXELS * f64::from(STEPS)) as u16;
-    let is_met = |at: u16| facing.get(facing.partition_point(|it| it + reach < at)).is_some_and(|it| *it <= at + reach);
-    own.iter().filter(|at| !is_met(**at)).count()
+    let mut unmet = 0;
+    for &at in own {
+        let first_candidate = facing.get(facing.partition_point(|other| other + reach < at));
+        if first_candidate.is_none_or(|&other| other > at + reach) {
+            unmet += 1;
+        }
+    }
+    unmet
 }
 
 impl RuleCheck for LineSeam {
@@ -66,6 +74,7 @@ impl RuleCheck for LineSeam {
             let unmet = count_unmet(ours, theirs.map_or(&[][..], |it| it.on(edges.side.opposite())));
             let ends = self.by_zoom_and_layer.entry((edges.z, lines.layer)).or_default();
             let side = FxBuildHasher.hash_one((edges.side as u8, ours));
+            // Skip a side whose unmet crossings are exactly those of an earlier side.
             if unmet > 0 && ends.unmet_sides.len() < MAX_SIDES_KEPT && !ends.unmet_sides.insert(side) {
                 continue;
             }

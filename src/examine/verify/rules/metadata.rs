@@ -15,11 +15,19 @@ pub(crate) struct Metadata {
     is_present: bool,
 }
 
+/// Whether `vector_layers` is only inside the string `json`, where MBTiles keeps it.
+fn has_only_nested_layers(metadata: &archive::Metadata) -> bool {
+    if metadata.0.contains_key("vector_layers") {
+        return false;
+    }
+    let Some(text) = metadata.0.get("json").and_then(|json| json.as_str()) else { return false };
+    text.parse::<serde_json::Value>().is_ok_and(|json| json.get("vector_layers").is_some())
+}
+
+/// Returns what is wrong with `vector_layers`, or `None` if it can be read.
 fn layers_fault(archive: &Archive, metadata: &archive::Metadata) -> Option<Error> {
     let cause = metadata.vector_layers().err()?;
-    let nested =
-        metadata.0.get("json").and_then(|json| json.as_str()).and_then(|text| text.parse::<serde_json::Value>().ok());
-    if !metadata.0.contains_key("vector_layers") && nested.is_some_and(|json| json.get("vector_layers").is_some()) {
+    if has_only_nested_layers(metadata) {
         let cause =
             "vector_layers is inside the `json` string, as in MBTiles; PMTiles clients need it at the top level";
         return Some(archive.refusal(cause));

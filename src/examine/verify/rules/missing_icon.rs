@@ -35,7 +35,8 @@ fn shows_images(painter: &Painter) -> bool {
     !painter.is_hidden && painter.image_inputs().is_some()
 }
 
-fn can_be_judged(painter: &Painter) -> bool {
+/// Whether the style layer's filter and images use only expressions that can be evaluated here.
+fn can_be_checked(painter: &Painter) -> bool {
     painter.is_judged() && painter.image_inputs().is_some_and(|inputs| inputs.unjudged().next().is_none())
 }
 
@@ -44,7 +45,7 @@ impl Askers {
         let mut askers = Self { painters: Vec::new(), inputs: Inputs::default() };
         for &index in painters {
             let painter = &watch.style.painters[index];
-            if shows_images(painter) && can_be_judged(painter) {
+            if shows_images(painter) && can_be_checked(painter) {
                 askers.painters.push(index);
                 askers.inputs.add(&painter.filter_inputs);
                 askers.inputs.add(&painter.image_inputs().unwrap_or_default());
@@ -63,6 +64,7 @@ impl Askers {
     ) -> Vec<ImageRequest> {
         let mut context = watch.context(view.layer.layer, view.feature);
         context.available_images = std::mem::take(available);
+        // For each missing image and each style layer that asks for it, this has a bit for each zoom at which it does.
         let mut missing: BTreeMap<String, BTreeMap<usize, u32>> = BTreeMap::new();
         for &index in &self.painters {
             let painter = &watch.style.painters[index];
@@ -73,8 +75,7 @@ impl Askers {
             });
         }
         *available = context.available_images;
-        let request = |(image, askers)| ImageRequest { image, askers, features: 0, first: 0 };
-        missing.into_iter().map(request).collect()
+        missing.into_iter().map(|(image, askers)| ImageRequest { image, askers, features: 0, first: 0 }).collect()
     }
 }
 
@@ -84,7 +85,7 @@ fn finding(image: &str, painter: &Painter) -> VerifyFinding {
 }
 
 /// Checks the patterns of the background layers. A background has no features, so each is checked once.
-fn judge_backgrounds(watch: &StyleWatch<'_>, sprites: &Sprites, totals: &mut FindingTotals<'_>) {
+fn check_backgrounds(watch: &StyleWatch<'_>, sprites: &Sprites, totals: &mut FindingTotals<'_>) {
     let mut context = watch.style.empty_context();
     context.available_images = sprites.images();
     for painter in watch.style.backgrounds.iter().filter(|painter| shows_images(painter)) {
@@ -162,7 +163,7 @@ impl RuleCheck for MissingIcon {
             }
             return Ok(());
         };
-        judge_backgrounds(watch, sprites, totals);
+        check_backgrounds(watch, sprites, totals);
         if watch.style.json["sprite"].is_null() {
             totals.notes.push("missing-icon: the style has no `sprite`, so its application must add the images".into());
         }
@@ -170,8 +171,8 @@ impl RuleCheck for MissingIcon {
             let warning = format!("no file is given for the sprite {}, so its images are not checked", quoted(id));
             totals.warnings.push(warning);
         }
-        let unjudged = watch.style.painters.iter().filter(|painter| shows_images(painter) && !can_be_judged(painter));
-        for id in unjudged.map(|painter| &painter.id) {
+        let unchecked = watch.style.painters.iter().filter(|painter| shows_images(painter) && !can_be_checked(painter));
+        for id in unchecked.map(|painter| &painter.id) {
             let warning = format!("style layer {} cannot be evaluated, so its images are not checked", quoted(id));
             totals.warnings.push(warning);
         }
@@ -181,6 +182,6 @@ impl RuleCheck for MissingIcon {
     fn has_run(&self, verification: &Verification<'_>) -> bool {
         let Some(watch) = verification.style.as_ref().filter(|watch| watch.sprites.is_some()) else { return false };
         let painters = watch.style.painters.iter().chain(&watch.style.backgrounds);
-        painters.filter(|painter| shows_images(painter)).any(can_be_judged)
+        painters.filter(|painter| shows_images(painter)).any(can_be_checked)
     }
 }

@@ -58,6 +58,7 @@ impl Suspect {
         })
     }
 
+    /// Whether the lines that enter `tile` are enough to report it. An absent tile needs stronger evidence.
     fn is_defect(&self, tile: Address, verification: &Verification<'_>) -> bool {
         if !self.is_absent {
             return self.has_entries_far_apart();
@@ -95,6 +96,7 @@ impl RuleCheck for MissingLayer {
         }
         let is_left_out = match beyond {
             Some(tiles) => !tiles.is_judged,
+            // `missing-tile` reports an absent tile that polygons run into.
             None => own.footprint.has_polygon_along(edges.side),
         };
         if is_left_out {

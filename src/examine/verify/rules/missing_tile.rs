@@ -90,6 +90,7 @@ impl RuleCheck for MissingTile {
                 continue;
             }
             let mut absent = self.hole_at(tile, verification);
+            // The edge walk also treats a tile that cannot be decoded as absent, but that tile is not missing.
             absent.retain(|&tile| verification.is_absent(tile));
             let size = match absent.len() as u64 {
                 0 | 1 => String::new(),

@@ -93,7 +93,7 @@ macro_rules! define_checks {
             }
         }
 
-/// Runs one step on every check, in the order of the table:
+        /// Runs one step on every check, in the order of the table:
         /// `for_each!(check in checks => check.layer(&view, &mut report))`.
         ///
         /// The macro repeats the call for each field. A loop over trait objects would also call the steps that a rule

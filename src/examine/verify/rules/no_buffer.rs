@@ -34,7 +34,8 @@ pub(crate) struct NoBuffer {
 
 /// Whether a side is an edge of the world. Data is cut there even if the tiles have a buffer.
 fn is_edge_of_world(tile: Address, side: Side) -> bool {
-    [tile.x, tile.y][side.axis()] == if side.is_far() { (1 << tile.z) - 1 } else { 0 }
+    let edge = if side.is_far() { (1 << tile.z) - 1 } else { 0 };
+    [tile.x, tile.y][side.axis()] == edge
 }
 
 impl RuleCheck for NoBuffer {
@@ -46,12 +47,14 @@ impl RuleCheck for NoBuffer {
         let lines = report.lines.get_or_insert_default();
         let [low, high] = shape.bounds;
         let extent = i64::from(shape.layer.layer.extent());
+        // This is the distance from the feature to the nearest edge. It is negative if the feature passes an edge.
         let margin = low[0].min(low[1]).min(extent - high[0].max(high[1]));
         lines.pass_an_edge |= margin < 0;
         if margin == 0 {
-            let ends = || shape.paths.iter().flat_map(|line| [line[0], line[line.len() - 1]]);
             for side in Side::ALL {
-                if ends().any(|end| end[side.axis()] == if side.is_far() { extent } else { 0 }) {
+                let edge = if side.is_far() { extent } else { 0 };
+                let mut ends = shape.paths.iter().flat_map(|line| [line[0], line[line.len() - 1]]);
+                if ends.any(|end| end[side.axis()] == edge) {
                     lines.first_to_end_on[side as usize].get_or_insert(shape.feature);
                 }
             }

@@ -30,6 +30,15 @@ struct FeaturesWithKey {
     /// The index of the first feature that lacks the key. All features before it have the key.
     unbroken_end: usize,
 }
+impl FeaturesWithKey {
+    /// Notes that the feature at `index` has the key. Features must come in order, and a repeated key counts once.
+    #[inline(always)]
+    fn add(&mut self, index: usize) {
+        self.count += usize::from(self.end <= index);
+        self.unbroken_end += usize::from(self.unbroken_end == index);
+        self.end = index + 1;
+    }
+}
 
 /// The number of a layer's features that lack a key, in all tiles so far, and the first of them.
 struct FeaturesWithoutKey {
@@ -72,6 +81,7 @@ pub(crate) struct Schema {
     lacking: FxHashMap<LayerId, BTreeMap<usize, FeaturesWithoutKey>>,
 }
 
+/// Converts a value to JSON. A number that is not finite becomes `null`.
 fn json(value: &Value<'_>) -> serde_json::Value {
     let text = value.to_string();
     match value {
@@ -158,6 +168,7 @@ fn warn_of_unused_rules(schema: &schema::Schema, verification: &Verification<'_>
     }
 }
 
+/// Warns about each rule that the user wrote for a layer, but that applies to none of the keys that the layer has.
 fn warn_of_unused_keys(name: &str, layer: &LayerSchema, seen: &LayerContents, totals: &mut FindingTotals<'_>) {
     let applied = seen.keys.keys().filter_map(|key| layer.rule_for(key)).counts();
     for (rule, key) in layer.keys.iter().enumerate() {
@@ -209,6 +220,7 @@ impl RuleCheck for Schema {
         if schema.geometry.as_ref().is_some_and(|kinds| !kinds.contains(&kind)) {
             self.report(BreachId::Geometry(kind.0 as usize), report, || finding(SchemaBreach::Geometry(kind)));
         }
+        // The rows are moved out and put back below, so that `self` can be changed while they are read.
         let (key_rows, value_rows) = (std::mem::take(&mut self.key_rows), std::mem::take(&mut self.value_rows));
         for (key, &value_row) in mvt::tags(&feature.tags, &key_rows, &value_rows[..self.passed.len()]).flatten() {
             let about_key =
@@ -220,10 +232,7 @@ impl RuleCheck for Schema {
                 continue;
             };
             if schema.keys[rule].present.is_some() {
-                let holders = self.holders.entry(rule).or_default();
-                holders.count += usize::from(holders.end <= index);
-                holders.unbroken_end += usize::from(holders.unbroken_end == index);
-                holders.end = index + 1;
+                self.holders.entry(rule).or_default().add(index);
             }
             if self.passed[value_row] == Some(rule) {
                 continue;
@@ -269,6 +278,8 @@ impl RuleCheck for Schema {
             }
             add(self.features.entry(layer).or_default(), report.features as u64, tiles.count());
             for lack in &report.key_lacks {
+                // Only the end of the scan shows whether a key is too rare. But exceptions can name tiles, so they are
+                // applied now, with a finding that is never reported.
                 let key = Some(schema.keys[lack.rule].name.clone());
                 let lacking =
                     VerifyFinding { key, count: lack.features as u64, ..VerifyFinding::new(Rule::Schema, "") };

@@ -8,7 +8,7 @@ use crate::base::support::stats::add;
 use crate::base::support::text::quoted;
 use crate::examine::verify::blob_report::SelectedFeatures;
 use crate::examine::verify::feature_classes::FeatureClasses;
-use crate::examine::verify::style_watch::WatchedLayer;
+use crate::examine::verify::style_watch::{StyleWatch, WatchedLayer};
 use crate::snapshot::map_style::{Inputs, LayerType, Painter};
 
 /// Fewer features prove nothing. For example, the few lakes of a small extract may all have no name.
@@ -86,11 +86,47 @@ fn why_nothing_shows(painter: &Painter) -> String {
     }
 }
 
+impl StyleUnmet {
+    /// Reports each style layer that selected enough features, but drew none of them.
+    fn report_undrawn(&self, watch: &StyleWatch<'_>, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) {
+        for (&index, selected) in self.selected.iter().filter(|(_, selected)| selected.features >= MIN_SELECTED) {
+            let painter = &watch.style.painters[index];
+            if watch.has_drawn(index) {
+                continue;
+            }
+            let features = counted(selected.features, "feature");
+            let reason = why_nothing_shows(painter);
+            let detail = format!("style layer {} selects {features} and draws none: {reason}", quoted(&painter.id));
+            let finding = VerifyFinding {
+                feature: Some(selected.feature),
+                value: Some(painter.id.as_str().into()),
+                ..VerifyFinding::new(Rule::StyleUnmet, detail)
+            };
+            totals.add_in_tile(selected.tile, verification.layers.id(&painter.source_layer), &finding);
+        }
+    }
+}
+
+/// Reports each source layer of the style that is neither in a tile nor declared in the metadata.
+fn report_unknown_layers(watch: &StyleWatch<'_>, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) {
+    for (name, readers) in watch.style.painters.iter().into_group_map_by(|painter| &painter.source_layer) {
+        if verification.filter.takes_layer(name.as_bytes()) && !verification.knows_layer(name) {
+            let others = if readers.len() > 1 { format!(" and {} more", readers.len() - 1) } else { String::new() };
+            let detail = format!(
+                "the archive neither has nor declares the layer, which is read by style layer {}{others}",
+                quoted(&readers[0].id)
+            );
+            totals.add(None, Some(verification.layers.id(name)), &VerifyFinding::new(Rule::StyleUnmet, detail));
+        }
+    }
+}
+
 impl RuleCheck for StyleUnmet {
     fn layer(&mut self, layer: &LayerView<'_>, _: &mut LayerReport) {
         let Some(WatchedLayer { watch, painters }) = layer.style else { return };
         let still_idle = || painters.iter().copied().filter(|&painter| !watch.has_drawn(painter));
         let idle = self.idle.entry(layer.id).or_default();
+        // A style layer never becomes idle again, so the list is out of date only if its length has changed.
         if still_idle().count() != idle.painters.len() {
             *idle = Idle { painters: still_idle().collect(), inputs: Inputs::default() };
             for painter in idle.painters.iter().map(|&index| &watch.style.painters[index]) {
@@ -137,34 +173,11 @@ impl RuleCheck for StyleUnmet {
     }
 
     fn finish(&mut self, verification: &Verification<'_>, totals: &mut FindingTotals<'_>) -> Result<()> {
-        if !self.has_run(verification) {
-            return Ok(());
-        }
-        let Some(watch) = &verification.style else { return Ok(()) };
-        for (&index, selected) in self.selected.iter().filter(|(_, selected)| selected.features >= MIN_SELECTED) {
-            let painter = &watch.style.painters[index];
-            if watch.has_drawn(index) {
-                continue;
-            }
-            let features = counted(selected.features, "feature");
-            let reason = why_nothing_shows(painter);
-            let detail = format!("style layer {} selects {features} and draws none: {reason}", quoted(&painter.id));
-            let finding = VerifyFinding {
-                feature: Some(selected.feature),
-                value: Some(painter.id.as_str().into()),
-                ..VerifyFinding::new(Rule::StyleUnmet, detail)
-            };
-            totals.add_in_tile(selected.tile, verification.layers.id(&painter.source_layer), &finding);
-        }
-        for (name, readers) in watch.style.painters.iter().into_group_map_by(|painter| &painter.source_layer) {
-            if verification.filter.takes_layer(name.as_bytes()) && !verification.knows_layer(name) {
-                let others = if readers.len() > 1 { format!(" and {} more", readers.len() - 1) } else { String::new() };
-                let detail = format!(
-                    "the archive neither has nor declares the layer, which is read by style layer {}{others}",
-                    quoted(&readers[0].id)
-                );
-                totals.add(None, Some(verification.layers.id(name)), &VerifyFinding::new(Rule::StyleUnmet, detail));
-            }
+        if self.has_run(verification)
+            && let Some(watch) = &verification.style
+        {
+            self.report_undrawn(watch, verification, totals);
+            report_unknown_layers(watch, verification, totals);
         }
         Ok(())
     }

@@ -20,6 +20,7 @@ pub(crate) struct Tessellation(Tessellator);
 impl RuleCheck for Tessellation {
     #[inline(always)]
     fn polygon(&mut self, area: &AreaView<'_>, number: usize, polygon: &Polygon<'_>, report: &mut LayerReport) {
+        // Earcut is always right about a simple ring that has no holes.
         if matches!(polygon.rings, [only] if area.is_simple[only.index]) {
             return;
         }

@@ -4,6 +4,7 @@
 
 use super::prelude::*;
 
+/// The limit in bytes if `verify.toml` sets none.
 const USUAL_LIMIT: u64 = 500_000;
 
 #[derive(Default)]

@@ -18,6 +18,7 @@ const MIN_SHARE_OF_ROW: f64 = 0.9;
 /// same stripe in several rows. That is a repeating pattern, and not a band.
 const MAX_TILES_OF_A_RUN: u64 = 4;
 
+/// One lane of one row of tiles, in one layer. The stripes in it are added up to a [`Band`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct StripeRow {
     z: u8,
@@ -28,7 +29,7 @@ struct StripeRow {
 
 /// The stripes of one row, with the first of them.
 struct Band {
-    /// Their total width, in tiles.
+    /// The total width of the stripes, in tiles.
     width: f64,
     tile: Address,
     feature: usize,
@@ -45,6 +46,7 @@ fn share_of_width([low, high]: [Point; 2], extent: i64) -> f64 {
 }
 
 impl WorldBand {
+    /// Whether the stripes of a row are together wide enough to be a band.
     fn is_crossed(&self, row: StripeRow) -> bool {
         self.bands.get(&row).is_some_and(|band| band.width >= MIN_SHARE_OF_ROW * f64::from(row.z).exp2())
     }
@@ -69,6 +71,7 @@ impl RuleCheck for WorldBand {
             (false, false) => Lane::Inside,
         };
         let stripe = Stripe { lane, width, feature: report.findings.feature.unwrap_or_default() };
+        // Only the widest stripe of each lane is kept, so that a tile adds at most its own width to a band.
         match report.stripes.iter_mut().find(|earlier| earlier.lane == lane) {
             Some(earlier) if earlier.width < width => *earlier = stripe,
             Some(_) => {}

@@ -210,8 +210,11 @@ pub(crate) struct ZoomGap {
     /// The zoom that is being read. `next_position` is the first of its positions that has not been handled yet.
     z: u8,
     next_position: u64,
+    /// The footprints of zoom `z` so far.
     written: SpoolWriter,
+    /// The footprints of zoom `z - 1`, whose tiles are the ones that are being checked.
     one_above: SpoolReader,
+    /// The footprints of zoom `z - 2`, which are the parents of those tiles.
     two_above: SpoolReader,
     /// The comparison for the zoom above `z`, if that zoom is to be checked.
     comparison: Option<ZoomComparison>,
@@ -232,6 +235,7 @@ impl ZoomGap {
         while position < end {
             let own = in_temp(self.one_above.at(position / CHILDREN))?;
             let above = in_temp(self.two_above.at(position / GRANDCHILDREN))?;
+            // The three footprints stay the same up to the position `next`.
             let next = end.min(own.end.saturating_mul(CHILDREN)).min(above.end.saturating_mul(GRANDCHILDREN));
             comparison.find_disagreements(above.footprint, own.footprint, tiles.unwrap_or(&Footprint::default()));
             if !comparison.disagreements.is_empty() {
@@ -273,6 +277,7 @@ impl RuleCheck for ZoomGap {
         let z = run.zoom();
         self.move_to_zoom(z, verification, totals)?;
         let positions = run.entry.first - first_id(z)..run.entry.end - first_id(z);
+        // The tiles between the previous run and this one are absent.
         self.pass(positions.start, None, verification, totals)?;
         self.pass(positions.end, Some(&run.blob.footprint), verification, totals)?;
         if verification.zooms.is_some_and(|occupied| z < occupied.max) {

@@ -25,15 +25,18 @@ fn shore(layer: &LayerFootprint, side: Side) -> Option<u64> {
     Some(layer.sides[side as usize].inside).filter(|&samples| samples != 0 && samples != u64::MAX)
 }
 
+/// Whether some layer has nearly the same shore on the south side of one tile as on the north side of the other.
 fn shore_continues(north: &Footprint, south: &Footprint) -> bool {
-    north.layers.iter().any(|layer| {
-        let below = south.layer(layer.layer).and_then(|layer| shore(layer, Side::North));
-        shore(layer, Side::South).zip(below).is_some_and(|(above, below)| {
-            // A slanting shore moves a little between the two rows of samples.
-            let slack = above.count_ones().min(above.count_zeros()) / 8;
-            (above ^ below).count_ones() <= slack
-        })
-    })
+    for layer in &north.layers {
+        let Some(above) = shore(layer, Side::South) else { continue };
+        let Some(below) = south.layer(layer.layer).and_then(|layer| shore(layer, Side::North)) else { continue };
+        // A slanting shore moves a little between the two rows of samples.
+        let slack = above.count_ones().min(above.count_zeros()) / 8;
+        if (above ^ below).count_ones() <= slack {
+            return true;
+        }
+    }
+    false
 }
 
 impl RowOrder {

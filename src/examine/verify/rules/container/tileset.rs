@@ -59,6 +59,7 @@ fn bounds_finding(archive: &Archive, bounds: &Bounds, highest: u8) -> Result<Opt
     let zoom = zoom_ids(highest);
     let mut tiles = 0;
     let mut excluded = 0;
+    // The directory is read only if the bounds leave out some of the zoom.
     if near.select(zoom.clone()).tiles() < zoom.end - zoom.start {
         for entry in archive.entries_with_faults(std::slice::from_ref(&zoom))? {
             let entry = entry?;

@@ -4,8 +4,10 @@ use crate::base::support::error::ErrorKind;
 use crate::examine::verify::landmark::{CountExpectation, Found, Landmark, LandmarkSearch, Miss, Place};
 use crate::examine::verify::rules::prelude::*;
 
+/// A message lists at most this many of the values that other features have.
 const MAX_VALUES_LISTED: usize = 12;
 
+/// Why a landmark fails at one zoom, and the tile and feature in which that is reported.
 pub(super) struct LandmarkFailure {
     pub cause: String,
     pub tile: Address,
@@ -25,6 +27,7 @@ fn details(found: &Found) -> String {
     if found.description.is_empty() { String::new() } else { format!(", with {}", found.description) }
 }
 
+/// Describes what a zoom has instead of the features that the landmark selects.
 fn describe_miss(landmark: &Landmark, Miss { nearest, other_values }: &Miss) -> String {
     // For a box or a whole zoom, a list of the values in use is more helpful than any one feature.
     if let Some((key, values)) = other_values.iter().find(|(_, values)| values.len() > 1)
@@ -103,6 +106,7 @@ pub(super) fn failure_at(
     verification: &Verification<'_>,
 ) -> Result<Option<LandmarkFailure>> {
     let subject = subject(landmark, home.z);
+    // The search may stop once the result is certain. `require` must be tested on every feature.
     let enough = match expectation {
         CountExpectation::Absent => 1,
         CountExpectation::Present if landmark.require.is_empty() => landmark.at_least,

@@ -15,7 +15,7 @@ use crate::examine::verify::landmark::{self, LandmarkResult, LandmarkStatus, Pla
 
 #[derive(Default)]
 pub(crate) struct Landmark {
-    has_judged: bool,
+    has_tested: bool,
 }
 
 /// Returns the tile of zoom `z` in which a failure is reported by default. Returns `None` if the filter excludes any
@@ -36,7 +36,7 @@ fn home_tile(place: Place, z: u8, verification: &Verification<'_>) -> Option<Add
 }
 
 /// Tests one landmark at each of its zooms, and adds a finding for each zoom at which it fails.
-fn judge(
+fn test_landmark(
     landmark: &landmark::Landmark,
     verification: &Verification<'_>,
     totals: &mut FindingTotals<'_>,
@@ -83,12 +83,13 @@ fn judge(
     Ok(result)
 }
 
+/// Tests every landmark, and adds the results to `totals` in the order of the settings.
 pub(in crate::examine::verify) fn judge_all(
     verification: &Verification<'_>,
     totals: &mut FindingTotals<'_>,
 ) -> Result<()> {
     for landmark in &verification.settings.landmark {
-        let result = judge(landmark, verification, totals)?;
+        let result = test_landmark(landmark, verification, totals)?;
         totals.landmarks.push(result);
     }
     Ok(())
@@ -101,7 +102,7 @@ impl RuleCheck for Landmark {
             if result.status == LandmarkStatus::NotRun {
                 continue;
             }
-            self.has_judged = true;
+            self.has_tested = true;
             if !verification.is_narrowed_to_tiles() {
                 totals.warnings.extend(weakness::warnings(landmark, result, verification));
             }
@@ -110,6 +111,6 @@ impl RuleCheck for Landmark {
     }
 
     fn has_run(&self, _: &Verification<'_>) -> bool {
-        self.has_judged
+        self.has_tested
     }
 }

@@ -2,9 +2,7 @@
 //! a typo, or if its layer was renamed.
 
 use crate::base::support::text::quoted;
-use crate::examine::verify::landmark::{
-    Conditions, Landmark, LandmarkResult, LandmarkSearch, LandmarkStatus, WantedValue,
-};
+use crate::examine::verify::landmark::{Conditions, Landmark, LandmarkResult, LandmarkSearch, LandmarkStatus};
 use crate::examine::verify::rules::prelude::*;
 
 /// Names the landmark's layer or one of its keys, if no tile has it and the metadata does not declare it.
@@ -18,12 +16,8 @@ fn unknown_name(landmark: &Landmark, verification: &Verification<'_>) -> Option<
     let is_known = |key: &String| {
         seen.is_some_and(|layer| layer.keys.contains_key(key)) || declared.is_some_and(|it| it.fields.contains_key(key))
     };
-    landmark
-        .attributes
-        .0
-        .keys()
-        .find(|key| !is_known(key))
-        .map(|key| format!("key {} of layer {}", quoted(key), quoted(name)))
+    let key = landmark.attributes.0.keys().find(|key| !is_known(key))?;
+    Some(format!("key {} of layer {}", quoted(key), quoted(name)))
 }
 
 /// Whether it is certain that `probe` selects no feature at any zoom. A damaged tile makes that uncertain.
@@ -34,6 +28,7 @@ fn is_nowhere(probe: &Landmark, verification: &Verification<'_>) -> bool {
 
 /// Returns the parts of a passing landmark's selection that match no feature of its layer anywhere in the archive.
 fn unmatched_parts(landmark: &Landmark, verification: &Verification<'_>) -> Vec<String> {
+    // A probe is a landmark that selects by one part alone: the id, or one value of one key.
     let whole_layer = || Landmark::in_layer(&landmark.layer);
     let mut probes = Vec::new();
     if landmark.absent && (landmark.id.is_some() || landmark.attributes.is_empty()) {
@@ -41,12 +36,20 @@ fn unmatched_parts(landmark: &Landmark, verification: &Verification<'_>) -> Vec<
     }
     // A landmark that is not `absent` passed because it found a feature, so only the choices in its lists are in doubt.
     for (key, values) in landmark.attributes.0.iter().filter(|(_, values)| landmark.absent || values.len() > 1) {
-        let alone = |value: &WantedValue| Conditions(BTreeMap::from([(key.clone(), vec![value.clone()])]));
-        probes.extend(values.iter().map(|value| Landmark { attributes: alone(value), ..whole_layer() }));
+        for value in values {
+            let attributes = Conditions(BTreeMap::from([(key.clone(), vec![value.clone()])]));
+            probes.push(Landmark { attributes, ..whole_layer() });
+        }
     }
     probes.iter().filter(|probe| is_nowhere(probe, verification)).map(Landmark::selection).collect()
 }
 
+/// Whether it is certain that zoom `z` has no tile at the landmark's place.
+fn has_no_tile(landmark: &Landmark, z: u8, archive: &Archive) -> bool {
+    LandmarkSearch::run(landmark, z, archive, 0).is_ok_and(|search| !search.has_tile)
+}
+
+/// Returns a warning for each way in which a landmark tests less than it seems to.
 pub(super) fn warnings(landmark: &Landmark, result: &LandmarkResult, verification: &Verification<'_>) -> Vec<String> {
     let Landmark { name, layer, .. } = landmark;
     if let Some(unknown) = unknown_name(landmark, verification) {
@@ -65,9 +68,7 @@ pub(super) fn warnings(landmark: &Landmark, result: &LandmarkResult, verificatio
     if result.status != LandmarkStatus::Pass {
         return warnings;
     }
-    let has_no_tile =
-        |z: &u8| LandmarkSearch::run(landmark, *z, verification.archive, 0).is_ok_and(|search| !search.has_tile);
-    if landmark.absent && result.zooms.iter().all(has_no_tile) {
+    if landmark.absent && result.zooms.iter().all(|&z| has_no_tile(landmark, z, verification.archive)) {
         warnings.push(format!("landmark {} cannot fail: the archive has no tile at its place and zooms", quoted(name)));
     }
     let is_only_choice = landmark.attributes.0.values().all(|values| values.len() == 1);
