@@ -30,6 +30,7 @@ pub(super) fn has_abandoned_feature(
     layer: &LayerFacts,
     zoom: u8,
 ) -> bool {
+    // With the same style on both sides, only a feature whose attributes changed can have been abandoned.
     let mut pairs = layer.pairs.fully_known().filter(|pair| !is_same_style || pair.old != pair.new);
     pairs.any(|pair| {
         let mut candidates = styles.new.layers_of(&painter.source_layer);

@@ -6,7 +6,7 @@ use super::abandoned::{fall_of_named_classes, has_abandoned_feature};
 use super::{Fact, Facts, FrameChange, LayerFacts, Unknown};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
-use crate::snapshot::canon::Mark;
+use crate::snapshot::canon::{Hash, Mark};
 use crate::snapshot::census::{Amounts, ByMapZoom, Census, Drawn, DrawnPart, DrawnTally, Figures, ShownNames};
 use crate::snapshot::map_style::{MAX_MAP_ZOOM, MapStyle, Painter};
 
@@ -35,6 +35,7 @@ impl DrawnMaps<'_> {
 /// The facts of one style layer at one zoom of the map.
 #[derive(Clone, Copy)]
 pub(crate) struct DrawnZoom {
+    /// What the style layer with this id draws on each side.
     pub tallies: Sides<DrawnTally>,
     /// What the style layer's successor draws.
     pub successor: DrawnTally,
@@ -69,6 +70,11 @@ impl<'a> StyleLayerFacts<'a> {
         self.painters.latest()
     }
 
+    /// The old style's layer, or else the new style's.
+    fn earliest(&self) -> &'a Painter {
+        self.painters.swapped().latest()
+    }
+
     /// Whether the new style is still meant to draw that part at this zoom.
     pub fn wants(&self, part: DrawnPart, zoom: u8) -> bool {
         self.successor.is_some_and(|painter| part.is_wanted_by(painter, zoom))
@@ -89,7 +95,37 @@ pub(crate) struct DrawnFacts<'a> {
     archive_deepest: Sides<u8>,
 }
 
+/// The layers of the new style whose ids the old style does not have. Each may take over from a layer that is gone.
+struct NewLayers<'a> {
+    /// The layers by the hash of what they select.
+    by_selection: BTreeMap<Hash, &'a Painter>,
+    /// The layers that draw nothing, in paint order.
+    idle: Vec<&'a Painter>,
+}
+
+impl<'a> NewLayers<'a> {
+    fn of(maps: &DrawnMaps<'a>, old_by_id: &BTreeMap<&String, &Painter>) -> Self {
+        let mut layers = Self { by_selection: BTreeMap::new(), idle: Vec::new() };
+        for painter in maps.styles.new.painters.iter().filter(|painter| !old_by_id.contains_key(&painter.id)) {
+            layers.by_selection.insert(painter.selection, painter);
+            if !maps.drawn.new.has_any(&painter.id, DrawnPart::Features) {
+                layers.idle.push(painter);
+            }
+        }
+        layers
+    }
+
+    /// Finds the successor of a style layer whose id is gone. See [`StyleLayerFacts::successor`].
+    fn successor_of(&self, gone: &Painter) -> Option<&'a Painter> {
+        if let Some(renamed) = self.by_selection.get(&gone.selection) {
+            return Some(renamed);
+        }
+        self.idle.iter().copied().find(|it| it.layer_type == gone.layer_type && it.source_layer == gone.source_layer)
+    }
+}
+
 impl<'a> DrawnFacts<'a> {
+    /// Compares what the two maps draw. `census` is the comparison of their tiles.
     pub(super) fn between(maps: &'a DrawnMaps<'a>, census: &Facts) -> Self {
         let lacks_sizes = maps.drawn.as_ref().into_iter().any(|drawn| drawn.unrecorded.contains(&Figures::Visible));
         let mut facts = Self {
@@ -102,16 +138,11 @@ impl<'a> DrawnFacts<'a> {
         };
         let by_id =
             maps.styles.map(|style| BTreeMap::from_iter(style.painters.iter().map(|painter| (&painter.id, painter))));
-        let newcomers = maps.styles.new.painters.iter().filter(|painter| !by_id.old.contains_key(&painter.id));
-        let renamed: BTreeMap<_, &Painter> = newcomers.clone().map(|painter| (painter.selection, painter)).collect();
-        let idle: Vec<&Painter> = newcomers.filter(|it| !maps.drawn.new.has_any(&it.id, DrawnPart::Features)).collect();
+        let new_layers = NewLayers::of(maps, &by_id.old);
         let dropped = maps.styles.old.painters.iter().filter(|painter| !by_id.new.contains_key(&painter.id));
         for painter in maps.styles.new.painters.iter().chain(dropped) {
             let painters = by_id.as_ref().map(|side| side.get(&painter.id).copied());
-            let is_alike =
-                |it: &&Painter| it.layer_type == painter.layer_type && it.source_layer == painter.source_layer;
-            let heir = renamed.get(&painter.selection).copied().or(idle.iter().copied().find(is_alike));
-            let successor = painters.new.or(heir);
+            let successor = painters.new.or_else(|| new_layers.successor_of(painter));
             facts.layers.push(facts.style_layer(painters, successor, census));
         }
         if !lacks_sizes {
@@ -142,6 +173,7 @@ impl<'a> DrawnFacts<'a> {
         }
     }
 
+    /// Whether the style layer paints anything at any zoom.
     fn paints_anything(&self, drawn: &Drawn, id: &str) -> bool {
         drawn.layers.zooms(id).any(|zoom| self.tally(drawn, id, zoom).fingerprint != Mark::default())
     }
@@ -168,61 +200,72 @@ impl<'a> DrawnFacts<'a> {
         successor: Option<&'a Painter>,
         census: &Facts,
     ) -> StyleLayerFacts<'a> {
-        let DrawnMaps { styles, drawn, is_same_style, new_in_old_style } = self.maps;
+        let DrawnMaps { drawn, is_same_style, .. } = self.maps;
         let mut layer = StyleLayerFacts { painters, successor, changes: BTreeMap::new(), is_reordered: false };
-        let earliest = painters.swapped().latest();
-        let id = &earliest.id;
+        let Painter { id, source_layer, .. } = layer.earliest();
         let has_same_source = drawn.old.deepest == drawn.new.deepest;
-        let is_as_before = has_same_source && successor.is_some_and(|new| new.definition == earliest.definition);
         let zooms: BTreeSet<u8> = drawn.as_ref().into_iter().flat_map(|side| side.layers.zooms(id)).collect();
         for zoom in zooms {
-            let served = self.served_layer(&earliest.source_layer, zoom, census);
-            let keeps_tiles = served.is_some_and(LayerFacts::is_unchanged);
-            if keeps_tiles && *is_same_style && has_same_source {
+            let served = self.served_layer(source_layer, zoom, census);
+            // The same style draws the same from the same tiles.
+            if served.is_some_and(LayerFacts::is_unchanged) && *is_same_style && has_same_source {
                 continue;
             }
             let tallies = drawn.as_ref().map(|side| self.tally(side, id, zoom));
             layer.is_reordered |= tallies.old.order != tallies.new.order;
-            if tallies.map(|tally| (tally.amounts.features, tally.fingerprint)).are_equal() {
-                continue;
+            if !tallies.map(|tally| (tally.amounts.features, tally.fingerprint)).are_equal() {
+                let change = self.changed_zoom(&layer, zoom, tallies, served);
+                layer.changes.insert(zoom, change);
             }
-            let mut has_abandoned = false;
-            let mut fall = Amounts::default();
-            // The census's samples and classes come from the archive's highest zoom, which a source may never request.
-            if let Some(served) = served
-                && let Some(old) = painters.old
-                && drawn.as_ref().map(|side| side.deepest) == self.archive_deepest
-            {
-                has_abandoned = has_abandoned_feature(*styles, *is_same_style, old, served, zoom);
-                if let Some(new) = successor {
-                    fall = fall_of_named_classes(Sides { old, new }, served);
-                }
-            }
-            let successor = successor.map(|new| self.visible_tally(&drawn.new, &new.id, zoom)).unwrap_or_default();
-            let in_old_style = match new_in_old_style {
-                Some(evaluated) => Fact::Known(self.visible_tally(evaluated, id, zoom)),
-                None if keeps_tiles => Fact::Known(tallies.old),
-                None if *is_same_style || is_as_before => Fact::Known(successor),
-                None => Fact::Unknown(Unknown::OtherStyle),
-            };
-            let orphaned = match new_in_old_style {
-                Some(evaluated) if evaluated.deepest == drawn.new.deepest => {
-                    Fact::Known(evaluated.orphaned.get(id, zoom))
-                }
-                _ => Fact::Unknown(Unknown::OtherStyle),
-            };
-            let change = DrawnZoom {
-                tallies,
-                successor,
-                in_old_style,
-                orphaned,
-                keeps_tiles,
-                has_abandoned_feature: has_abandoned,
-                fall_of_named_classes: fall,
-            };
-            layer.changes.insert(zoom, change);
         }
         layer
+    }
+
+    /// Collects the facts of a zoom at which a style layer draws differently. `served` is its layer of the tiles.
+    fn changed_zoom(
+        &self,
+        layer: &StyleLayerFacts<'_>,
+        zoom: u8,
+        tallies: Sides<DrawnTally>,
+        served: Option<&LayerFacts>,
+    ) -> DrawnZoom {
+        let DrawnMaps { styles, drawn, is_same_style, new_in_old_style } = self.maps;
+        let Painter { id, definition, .. } = layer.earliest();
+        let keeps_tiles = served.is_some_and(LayerFacts::is_unchanged);
+        let successor = layer.successor.map(|new| self.visible_tally(&drawn.new, &new.id, zoom)).unwrap_or_default();
+        let is_unedited =
+            drawn.old.deepest == drawn.new.deepest && layer.successor.is_some_and(|new| new.definition == *definition);
+        // If the old style was not run on the new tiles, the result is still known when only one of the two changed.
+        let in_old_style = match new_in_old_style {
+            Some(evaluated) => Fact::Known(self.visible_tally(evaluated, id, zoom)),
+            None if keeps_tiles => Fact::Known(tallies.old),
+            None if *is_same_style || is_unedited => Fact::Known(successor),
+            None => Fact::Unknown(Unknown::OtherStyle),
+        };
+        let orphaned = match new_in_old_style {
+            Some(evaluated) if evaluated.deepest == drawn.new.deepest => Fact::Known(evaluated.orphaned.get(id, zoom)),
+            _ => Fact::Unknown(Unknown::OtherStyle),
+        };
+        let mut change = DrawnZoom {
+            tallies,
+            successor,
+            in_old_style,
+            orphaned,
+            keeps_tiles,
+            has_abandoned_feature: false,
+            fall_of_named_classes: Amounts::default(),
+        };
+        // The census's samples and classes come from the archive's highest zoom, which a source may never request.
+        if let Some(served) = served
+            && let Some(old) = layer.painters.old
+            && drawn.as_ref().map(|side| side.deepest) == self.archive_deepest
+        {
+            change.has_abandoned_feature = has_abandoned_feature(*styles, *is_same_style, old, served, zoom);
+            if let Some(new) = layer.successor {
+                change.fall_of_named_classes = fall_of_named_classes(Sides { old, new }, served);
+            }
+        }
+        change
     }
 
     /// Returns the amounts of a layer in the tiles whose zooms go up to `deepest`, at a zoom of the map. Unknown
@@ -270,6 +313,8 @@ impl<'a> DrawnFacts<'a> {
     }
 }
 
+/// Adds up the amounts of one side. Of the map zooms that the `deepest` tiles serve, only the one with the most
+/// features is counted.
 fn total_of(by_zoom: impl Iterator<Item = (u8, Amounts)>, deepest: u8) -> Amounts {
     let mut total = Amounts::default();
     let mut from_deepest = Amounts::default();

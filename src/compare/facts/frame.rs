@@ -67,6 +67,7 @@ fn may_hide(style: &MapStyle, upper: &str, lower: &str) -> bool {
 
 /// Returns the indices of a longest increasing subsequence of the numbers.
 fn longest_increasing(numbers: &[usize]) -> Vec<usize> {
+    // Entry `i` is a longest increasing subsequence that ends at index `i`.
     let mut ending_at: Vec<Vec<usize>> = Vec::new();
     for (index, number) in numbers.iter().enumerate() {
         let fitting = (0..index).filter(|&earlier| numbers[earlier] < *number).map(|earlier| &ending_at[earlier]);
@@ -79,6 +80,7 @@ fn longest_increasing(numbers: &[usize]) -> Vec<usize> {
 
 /// Returns the fewest moves that turn the old order of some style layers into their new order.
 fn moved_layers(style: &MapStyle, orders: Sides<&[&str]>) -> Vec<MovedLayer> {
+    // The most layers that are still in their old order count as unmoved, and all the others as moved.
     let old_places = orders.new.iter().filter_map(|id| orders.old.iter().position(|old| old == id)).collect_vec();
     let unmoved = longest_increasing(&old_places);
     let mut moved = Vec::new();

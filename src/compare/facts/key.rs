@@ -27,6 +27,7 @@ pub(crate) struct KeyFacts {
     pub types: Sides<KeyFeatureCounts<&'static str>>,
     /// How many features have each kind of value that a style can tell apart: string, number or boolean.
     pub kinds: Sides<KeyFeatureCounts<&'static str>>,
+    /// How many features have each value, on each side that counts the key's values.
     pub values: Sides<Fact<ValueCounts>>,
     /// How many of the key's distinct values are left, whether or not they are counted. It is empty for a key of names.
     pub distinct: Fact<SketchFacts>,
@@ -35,7 +36,7 @@ pub(crate) struct KeyFacts {
     pub kept: Fact<KeyKept>,
     /// If the key is gone, these are the keys that it may have been renamed to. Each of them gained exactly its values,
     /// on exactly its features.
-    pub heirs: Vec<Name>,
+    pub rename_candidates: Vec<Name>,
     pub reading: Fact<KeyReading>,
     /// Whether the key had many different numbers, as a height does. Such a key is described by its minimum, maximum
     /// and mean, and not by its single values.
@@ -69,12 +70,16 @@ pub(crate) fn paired<K: Ord, V: Copy + Default>(maps: Sides<&BTreeMap<K, V>>) ->
 }
 
 /// Returns the keys that gained exactly the values of the key that is `gone`, on the same features.
-fn heirs_of(gone: &KeyCensus, aligned: &Aligned<'_, KeyCensus>) -> Vec<Name> {
-    let inherits = |heir: &Sides<Option<&KeyCensus>>| {
-        let values = heir.map(|key| key.map(|key| key.values).unwrap_or_default());
-        values.new - values.old == gone.values
-    };
-    aligned.rows.iter().filter(|(_, heir)| inherits(heir)).map(|(name, _)| Name::from(*name)).collect()
+fn find_rename_candidates(gone: &KeyCensus, aligned: &Aligned<'_, KeyCensus>) -> Vec<Name> {
+    let mut names = Vec::new();
+    for (name, keys) in &aligned.rows {
+        // A fingerprint is a sum, so the difference between the two sides is the fingerprint of what the key gained.
+        let values = keys.map(|key| key.map(|key| key.values).unwrap_or_default());
+        if values.new - values.old == gone.values {
+            names.push(Name::from(*name));
+        }
+    }
+    names
 }
 
 /// Older formats did not record how many points a value has. So that both sides can still be compared, a value with no
@@ -123,8 +128,10 @@ impl KeyFacts {
         let absent = KeyCensus::default();
         Row::all(&aligned, evidence, |name, listed| {
             let keys = listed.map(|key| key.unwrap_or(&absent));
+            // A rename is proved with fingerprints, which can be compared only under the same policy.
             let is_proved_gone = evidence.policy.is_some() && listed.new.is_none();
-            let heirs = if is_proved_gone { heirs_of(keys.old, &aligned) } else { Vec::new() };
+            let rename_candidates =
+                if is_proved_gone { find_rename_candidates(keys.old, &aligned) } else { Vec::new() };
             let mut tallies = keys.map(|key| tallies_of(name, key));
             let amounts = evidence.count(Figures::Classes, keys.map(|key| key.amounts));
             if let Fact::Unknown(_) = amounts {
@@ -151,7 +158,7 @@ impl KeyFacts {
                     holders: keys.map(|key| key.holders).are_equal(),
                     values: keys.map(|key| key.values).are_equal(),
                 }),
-                heirs,
+                rename_candidates,
                 is_measurement: matches!(reading, Fact::Known(_)) && listed.old.unwrap_or(keys.new).has_many_numbers(),
                 reading,
             }

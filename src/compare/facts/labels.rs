@@ -1,6 +1,6 @@
 //! Finds out what happened to each label of a layer at one zoom.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
 
@@ -44,6 +44,7 @@ pub(crate) enum LabelFate {
     New,
 }
 
+/// One change of one label.
 pub(crate) struct LabelChange {
     pub layer: Name,
     pub name: Name,
@@ -56,6 +57,7 @@ pub(crate) struct LabelChange {
 }
 
 impl LabelChange {
+    /// Creates a change of a label that did not move.
     fn new(layer: &Name, old: &Label, fate: LabelFate) -> Self {
         let Label { name, tile_id, .. } = old;
         Self {
@@ -69,6 +71,7 @@ impl LabelChange {
     }
 }
 
+/// The facts about the labels of one layer at one zoom. A census has only a sample of a large layer's labels.
 pub(crate) struct LabelFacts {
     /// How many of the old labels could be looked for.
     pub compared: u64,
@@ -78,6 +81,7 @@ pub(crate) struct LabelFacts {
     pub is_whole: bool,
     /// What happened to the old labels.
     pub changes: Vec<LabelChange>,
+    /// The labels that only the new side has.
     pub added: Vec<LabelChange>,
     /// The name of each label of the new side.
     pub new_names: BTreeSet<Name>,
@@ -87,6 +91,7 @@ pub(crate) struct LabelFacts {
 /// key, is no change.
 fn lost_names(labels: Sides<&Label>) -> Vec<LabelFate> {
     let names = labels.map(|label| label.names.iter().collect::<BTreeMap<Name, Value<'static>>>());
+    // A label with several name keys and no recorded names has only a digest of them.
     let is_known =
         labels.zip(names.as_ref()).into_iter().all(|(label, names)| label.languages == 1 || !names.is_empty());
     if !is_known {
@@ -100,6 +105,8 @@ fn lost_names(labels: Sides<&Label>) -> Vec<LabelFate> {
         let new = names.new.get(key);
         let is_kept = match new {
             Some(new) => new == old,
+            // The key is gone. It has only moved if the label has no fewer name keys than before, and still has the
+            // name.
             None => !has_lost_keys && (*old == main_name || names.new.values().contains(old)),
         };
         if !is_kept {
@@ -118,45 +125,71 @@ fn take_nearest<'a>(labels: &mut Vec<&'a Label>, at: MapPoint, reach: f64) -> Op
     Some(labels.swap_remove(index))
 }
 
+/// Pairs each old label with the nearest new label of the same name, and returns the changes of the pairs. The labels
+/// that are paired are removed from `unpaired` and from `new_by_name`. `pixel` is the size of a pixel on the map.
+fn pair_by_name(
+    layer: &Name,
+    pixel: f64,
+    unpaired: &mut Vec<&Label>,
+    new_by_name: &mut HashMap<&Name, Vec<&Label>>,
+) -> Vec<LabelChange> {
+    let mut changes = Vec::new();
+    // Labels that did not move are paired first, so that none is mistaken for a moved label with the same name.
+    for reach in [pixel, f64::INFINITY] {
+        unpaired.retain(|&old| {
+            let at = place_of_label(old);
+            let Some(same_name) = new_by_name.get_mut(&old.name) else { return true };
+            let Some(new) = take_nearest(same_name, at, reach) else { return true };
+            if reach > pixel {
+                let metres = Some(at.metres(at.distance(place_of_label(new))));
+                changes.push(LabelChange { metres, ..LabelChange::new(layer, old, LabelFate::Moved) });
+            }
+            for fate in lost_names(Sides { old, new }) {
+                changes.push(LabelChange::new(layer, old, fate));
+            }
+            false
+        });
+    }
+    changes
+}
+
+/// Decides whether an old label was renamed or is gone, after pairing by name has failed. A new label that took its
+/// place is removed from `new_by_tile`.
+fn fate_by_place(old: &Label, pixel: f64, new_by_tile: &mut HashMap<u64, Vec<&Label>>) -> LabelFate {
+    let Some(neighbours) = new_by_tile.get_mut(&old.tile_id) else { return LabelFate::Gone };
+    // At a low zoom one pixel contains several towns, so a renamed label must be in exactly the same place.
+    let half_a_unit = pixel / SAME_PLACE / 2.0;
+    match take_nearest(neighbours, place_of_label(old), half_a_unit) {
+        Some(new) => LabelFate::Renamed { to: new.name.clone() },
+        None => LabelFate::Gone,
+    }
+}
+
+/// Iterates over the labels of one `side` whose names the samples of both sides cover. If the other side lacks such a
+/// label, that is a real change, and not a result of sampling.
+fn comparable<'a>(side: &'a Labels, both: Sides<&Labels>) -> impl Iterator<Item = &'a Label> {
+    let covered = side.members.iter().filter(move |(hash, _)| both.into_iter().all(|it| it.covers_name_of(**hash)));
+    covered.map(|(_, label)| label)
+}
+
 impl LabelFacts {
     /// Pairs the old labels with the new ones, first by name and then by place.
     pub(super) fn between(z: u8, layer: &Name, labels: Sides<&Labels>) -> Self {
         let pixel = SAME_PLACE / (TILE_WIDTH << z) as f64;
-        let is_covered = |hash: u64| labels.into_iter().all(|side| side.covers_name_of(hash));
-        let mut unpaired =
-            labels.old.members.iter().filter(|(hash, _)| is_covered(**hash)).map(|(_, old)| old).collect_vec();
+        let mut unpaired = comparable(labels.old, labels).collect_vec();
         let compared = unpaired.len() as u64;
-        let mut by_name = labels.new.members.values().into_group_map_by(|label| &label.name);
-        let mut changes = Vec::new();
-        // Labels that did not move are paired first, so that none is mistaken for a moved label with the same name.
-        for reach in [pixel, f64::INFINITY] {
-            unpaired.retain(|&old| {
-                let at = place_of_label(old);
-                let namesakes = by_name.get_mut(&old.name);
-                let Some(new) = namesakes.and_then(|namesakes| take_nearest(namesakes, at, reach)) else { return true };
-                if reach > pixel {
-                    let metres = Some(at.metres(at.distance(place_of_label(new))));
-                    changes.push(LabelChange { metres, ..LabelChange::new(layer, old, LabelFate::Moved) });
-                }
-                changes
-                    .extend(lost_names(Sides { old, new }).into_iter().map(|fate| LabelChange::new(layer, old, fate)));
-                false
-            });
-        }
-        let newcomers = by_name.into_values().flatten().sorted();
-        let mut by_tile = newcomers.into_group_map_by(|label| label.tile_id);
+        let mut new_by_name = labels.new.members.values().into_group_map_by(|label| &label.name);
+        let mut changes = pair_by_name(layer, pixel, &mut unpaired, &mut new_by_name);
+
+        // The labels come out of a hash map, so they are sorted to make the result the same in every run.
+        let mut new_by_tile = new_by_name.into_values().flatten().sorted().into_group_map_by(|label| label.tile_id);
         for old in unpaired {
-            let neighbours = by_tile.get_mut(&old.tile_id);
-            // At a low zoom one pixel contains several towns, so a renamed label must be in exactly the same place.
-            let heir = neighbours
-                .and_then(|neighbours| take_nearest(neighbours, place_of_label(old), pixel / SAME_PLACE / 2.0));
-            let fate = heir.map_or(LabelFate::Gone, |heir| LabelFate::Renamed { to: heir.name.clone() });
-            changes.push(LabelChange::new(layer, old, fate));
+            changes.push(LabelChange::new(layer, old, fate_by_place(old, pixel, &mut new_by_tile)));
         }
-        let covered_names: BTreeSet<&Name> =
-            labels.new.members.iter().filter(|(hash, _)| is_covered(**hash)).map(|(_, label)| &label.name).collect();
-        let unclaimed = by_tile.into_values().flatten().filter(|label| covered_names.contains(&label.name)).sorted();
-        let added = unclaimed.map(|label| LabelChange::new(layer, label, LabelFate::New)).collect();
+
+        let covered_names: BTreeSet<&Name> = comparable(labels.new, labels).map(|label| &label.name).collect();
+        let unclaimed = new_by_tile.into_values().flatten().filter(|label| covered_names.contains(&label.name));
+        let added = unclaimed.sorted().map(|label| LabelChange::new(layer, label, LabelFate::New)).collect();
         let new_names = labels.new.members.values().map(|label| label.name.clone()).collect();
         let sampled_share = labels.old.threshold as f64 / u64::MAX as f64;
         let estimated = (labels.old.members.len() as f64 / sampled_share).round() as u64;

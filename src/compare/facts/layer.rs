@@ -26,11 +26,12 @@ pub(crate) struct LayerFacts {
     pub keys: Vec<Row<KeyFacts>>,
     /// Whether any feature has one key twice.
     pub repeats_a_key: Sides<bool>,
+    /// What the fingerprints prove to be unchanged.
     pub kept: Fact<Unchanged>,
     /// The sum of the hashes of the layer's features. The sums of some classes can be subtracted from it.
     pub feature_sum: Fact<Sides<Mark>>,
     /// If the layer is gone, these are the layers that it may have been renamed to: the new ones with the same content.
-    pub heirs: Vec<Name>,
+    pub rename_candidates: Vec<Name>,
     pub reading: Fact<LayerReading>,
     pub labels: Fact<LabelFacts>,
     pub shapes: Fact<ShapeFacts>,
@@ -57,13 +58,16 @@ pub(crate) struct KeptParts {
 
 impl KeptParts {
     fn between(layers: Sides<&LayerCensus>, pairs: &Pairs, evidence: Evidence<'_>) -> Self {
+        // If the geometry and the ids are the same, there is nothing for the marks to tell apart.
         if layers.map(|layer| layer.without_attributes).are_equal() {
             return Self::default();
         }
         let marks = layers.map(|layer| layer.marks);
         let all_but_direction = marks.map(|marks| marks.without_direction).are_equal();
+        // The lines have the same end points as before, but some start where they used to end.
         let has_swapped_ends =
             marks.map(|marks| marks.undirected_ends).are_equal() && !marks.map(|marks| marks.ends).are_equal();
+        // The headings show a reversal even if the coordinates changed too, as long as nothing else did.
         let has_turned_headings = layers.map(|layer| layer.without_geometry).are_equal()
             && match evidence.count(Figures::Headings, layers.map(|layer| &layer.headings)) {
                 Fact::Known(headings) => Headings::show_reversal(headings),
@@ -91,6 +95,7 @@ pub(crate) struct Unchanged {
     pub changed_keys: BTreeSet<Name>,
     /// Whether the unlisted keys are the same, and so is the order of keys where that order counts as content.
     pub other_keys: bool,
+    /// Whether the features are painted in the same order, as far as the policy checks it.
     pub paint_order: Fact<bool>,
     /// What the marks prove. Every field is false if a side has no marks.
     pub parts: KeptParts,
@@ -134,8 +139,11 @@ impl Unchanged {
         self.features && !self.changed_keys.is_empty() && self.other_keys && self.paint_order == Fact::Known(true)
     }
 
-    /// Whether it is proved that nothing changed but coordinates. If features without ids swap their attributes, it
-    /// looks as if they had swapped places. That is no change of geometry, as long as all the shapes are the same.
+    /// Whether it is proved that nothing changed but coordinates.
+    ///
+    /// If two features without ids swap their attributes, `attributes` is true, as if they had swapped places. But
+    /// `features` is then true too, because all the shapes are the same, so that does not count as a change of
+    /// geometry.
     pub fn all_but_geometry(&self) -> bool {
         self.attributes && !self.features && self.paint_order == Fact::Known(true)
     }
@@ -175,9 +183,9 @@ fn label_figures(z: u8, keys: &[Row<KeyFacts>]) -> Figures {
 }
 
 /// Returns the new layers that have exactly the content of the layer that is `gone`.
-fn heirs_of(gone: &LayerCensus, aligned: &Aligned<'_, LayerCensus>) -> Vec<Name> {
-    let added = aligned.rows.iter().filter(|(_, heir)| heir.old.is_none());
-    let alike = added.filter(|(_, heir)| heir.latest().has_content_of(gone));
+fn find_rename_candidates(gone: &LayerCensus, aligned: &Aligned<'_, LayerCensus>) -> Vec<Name> {
+    let added = aligned.rows.iter().filter(|(_, layers)| layers.old.is_none());
+    let alike = added.filter(|(_, layers)| layers.latest().has_content_of(gone));
     alike.map(|(name, _)| Name::from(*name)).collect()
 }
 
@@ -191,7 +199,8 @@ impl LayerFacts {
             let pairs = Pairs::between(layers.map(|layer| &layer.sample));
             let keys = KeyFacts::rows(layers.map(|layer| &layer.keys), &pairs, evidence);
             let is_proved_gone = evidence.policy.is_some() && listed.new.is_none();
-            let heirs = if is_proved_gone { heirs_of(layers.old, &aligned) } else { Vec::new() };
+            let rename_candidates =
+                if is_proved_gone { find_rename_candidates(layers.old, &aligned) } else { Vec::new() };
             let parts = match evidence.read(Figures::Marks, || KeptParts::between(layers, &pairs, evidence)) {
                 Fact::Known(parts) => parts,
                 Fact::Unknown(_) => KeptParts::default(),
@@ -217,7 +226,7 @@ impl LayerFacts {
                 }),
                 shapes: evidence.read(Figures::Sketches, || ShapeFacts::between(layers)),
                 keys,
-                heirs,
+                rename_candidates,
                 pairs,
             }
         })
@@ -228,6 +237,7 @@ impl LayerFacts {
         self.geometry_types.into_iter().any(|counts| counts[geometry_type_index(kind)] > 0)
     }
 
+    /// Whether every feature is a point, on both sides.
     pub fn has_only_points(&self) -> bool {
         self.geometry_types.map(|counts| counts[geometry_type_index(GeometryType::POINT)]) == self.features
     }
@@ -236,6 +246,7 @@ impl LayerFacts {
         Row::find(&self.keys, name)
     }
 
+    /// Whether the layer is proved to be unchanged. It is false if the two sides cannot be compared.
     pub fn is_unchanged(&self) -> bool {
         matches!(&self.kept, Fact::Known(kept) if kept.everything)
     }

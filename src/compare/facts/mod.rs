@@ -36,7 +36,7 @@ pub(crate) use frame::{FrameChange, MovedLayer};
 pub(crate) use key::{KeyFacts, KeyReading, ValueCounts, paired};
 pub(crate) use labels::{LabelChange, LabelFacts, LabelFate, place_of_label};
 pub(crate) use layer::{LayerFacts, Unchanged};
-pub(crate) use regions::{KeyRegions, RegionFacts};
+pub(crate) use regions::{AmountsByRegion, KeyRegions, RegionFacts};
 pub(crate) use sample::{ShapeFacts, SketchFacts, ValueExample};
 pub(crate) use style::{EvaluatedStyle, StyleFacts};
 pub(crate) use table::{Row, Unlisted};
@@ -94,6 +94,7 @@ pub(crate) struct Evidence<'a> {
 }
 
 impl Evidence<'_> {
+    /// The evidence for figures that have no fingerprints, such as the regions.
     const COUNTS_ONLY: Self = Self { policy: None, unrecorded: &[] };
 
     /// Makes a fact from fingerprints. It is known only if both sides have the same policy.
@@ -152,12 +153,15 @@ impl Facts {
     pub fn between(censuses: Sides<&Census>, policy: Option<&Policy>) -> Self {
         let empty = ZoomCensus::default();
         let stored_zooms = censuses.into_iter().flat_map(|census| census.0.values());
+        // If any zoom of either side lacks some figures, they are unknown at every zoom.
         let unrecorded: Vec<Figures> = stored_zooms.flat_map(|zoom| zoom.unrecorded).copied().collect();
         let evidence = Evidence { policy, unrecorded: &unrecorded };
         let zooms: BTreeSet<u8> = censuses.into_iter().flat_map(|census| census.0.keys().copied()).collect();
-        let compare =
-            |z: u8| ZoomFacts::between(z, censuses.map(|census| census.0.get(&z).unwrap_or(&empty)), evidence);
-        let mut facts = Self(zooms.into_iter().map(|z| (z, compare(z))).collect());
+        let mut facts = Self::default();
+        for z in zooms {
+            let sides = censuses.map(|census| census.0.get(&z).unwrap_or(&empty));
+            facts.0.insert(z, ZoomFacts::between(z, sides, evidence));
+        }
         facts.spread_measurements();
         facts
     }

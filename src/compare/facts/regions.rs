@@ -17,6 +17,7 @@ pub(crate) struct KeyRegions {
     pub holders: BTreeMap<Cell, Sides<u64>>,
 }
 
+/// The facts about where on the map each layer has its content, at one zoom.
 pub(crate) struct RegionFacts {
     /// The zoom for which the baseline has regions.
     pub z: u8,
@@ -47,6 +48,8 @@ impl RegionFacts {
     }
 }
 
+/// Compares where the features of each layer have its common keys. A census records how many features lack a key in
+/// each region, and this turns that into how many have it.
 fn keys_side_by_side(regions: Sides<&Regions>) -> Fact<BTreeMap<[Name; 2], KeyRegions>> {
     let Some(levels) = regions.map(|side| side.key_level).both() else { return Fact::Unknown(Unknown::NotRecorded) };
     let mut keys = BTreeMap::new();
@@ -69,6 +72,7 @@ fn keys_side_by_side(regions: Sides<&Regions>) -> Fact<BTreeMap<[Name; 2], KeyRe
     Fact::Known(keys)
 }
 
+/// Pairs the old and the new amounts of each layer in each region.
 fn side_by_side(regions: Sides<&Regions>) -> Vec<Row<AmountsByRegion>> {
     let level = regions.old.level.min(regions.new.level);
     let pair_up = |_: &[u8], layers: Sides<Option<&LayerRegions>>| {

@@ -18,6 +18,7 @@ pub(crate) type ValueExample = Sides<Option<Value<'static>>>;
 /// The features that both sides sampled, each with its old and its new attributes.
 #[derive(Default)]
 pub(super) struct Pairs {
+    /// Whether any sampled line runs in the opposite direction.
     pub has_reversed_line: bool,
     features: Vec<Sides<KnownFeature>>,
 }
@@ -92,6 +93,7 @@ pub(crate) struct SketchFacts {
 
 impl SketchFacts {
     pub(super) fn between<T>(sketches: Sides<&Sketch<T>>) -> Self {
+        // A sketch has 32-bit hashes, so a threshold covers `(threshold + 1) / 2^32` of the whole set.
         let threshold = sketches.old.threshold.min(sketches.new.threshold).min(u32::MAX.into());
         let covered = sketches.map(|sketch| sketch.members.range(..=threshold));
         let left = covered.old.clone().filter(|(hash, _)| sketches.new.members.contains_key(hash));
@@ -112,6 +114,7 @@ impl SketchFacts {
 /// The facts about the geometries of a layer.
 #[derive(Clone, Copy)]
 pub(crate) struct ShapeFacts {
+    /// How many of the layer's distinct shapes are left.
     pub distinct: SketchFacts,
     /// `old` is the number of sampled shapes that had no exact copy in their tile and still exist. `new` is how many of
     /// them still have no copy.
@@ -123,6 +126,7 @@ pub(crate) struct ShapeFacts {
     pub piles: Sides<Pile>,
 }
 
+/// Computes [`ShapeFacts::metres_moved`] from the anchors that both sides have.
 fn metres_moved(anchors: Sides<&Sketch<Anchor>>) -> Option<f64> {
     const MIN_PAIRS: usize = 4;
     let mut distances = Vec::new();

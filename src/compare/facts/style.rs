@@ -27,6 +27,7 @@ impl EvaluatedStyle<'_> {
     }
 }
 
+/// The facts about the map's style that statements and rules read.
 pub(crate) struct StyleFacts<'a> {
     pub today: &'a MapStyle,
     /// The comparison of what is drawn. It is `None` unless both sides have counted what the style draws.

@@ -13,6 +13,7 @@ pub(crate) enum Row<T> {
     Unlisted(Unlisted),
 }
 
+/// The shared row of the layers or keys that have no row of their own.
 pub(crate) struct Unlisted {
     /// The number of features in the unlisted layers, or the number of attributes with an unlisted key.
     pub count: Sides<u64>,
@@ -24,6 +25,7 @@ pub(crate) struct Unlisted {
 }
 
 impl<T> Row<T> {
+    /// Makes the rows of a comparison. `compare` is given each name, and its row on each side that has one.
     pub(super) fn all<C: TableRow>(
         aligned: &Aligned<'_, C>,
         evidence: Evidence<'_>,

@@ -43,6 +43,7 @@ pub(crate) struct Gaps {
     pub unexplained: BTreeSet<u64>,
 }
 
+/// Whether a tile exists and has a layer.
 fn is_filled(hash: Option<TileHash>) -> bool {
     hash.is_some_and(|hash| hash != TileHash::of_empty_tile())
 }
@@ -59,12 +60,14 @@ fn filled_runs(side: TreeSide<'_>, wanted: &[Ids]) -> Result<Vec<Ids>> {
     Ok(runs)
 }
 
+/// Iterates over the tiles that share an edge with a tile.
 fn neighbours(id: u64) -> impl Iterator<Item = u64> {
     let Address { z, x, y } = Address::from_id(id);
     let beside = move |(dx, dy): (i64, i64)| Address::new(z.into(), i64::from(x) + dx, i64::from(y) + dy).ok();
     [(-1, 0), (1, 0), (0, -1), (0, 1)].into_iter().filter_map(beside).map(Address::id)
 }
 
+/// The ids of the four tiles under a tile. On the Hilbert curve they are consecutive.
 fn children(id: u64) -> Ids {
     let z = zoom_of(id);
     let first = first_id(z + 1) + 4 * (id - first_id(z));
@@ -84,6 +87,8 @@ fn above_filled(new: TreeSide<'_>, z: u8, lost: &BTreeSet<u64>) -> Result<BTreeS
 fn enclosed(new: TreeSide<'_>, lost: &BTreeSet<u64>) -> Result<BTreeSet<u64>> {
     let rim: BTreeSet<u64> = lost.iter().copied().flat_map(neighbours).filter(|id| !lost.contains(id)).collect();
     let filled = filled_runs(new, &rim.iter().map(|&id| id..id + 1).collect_vec())?;
+    // This is a flood fill. It starts at the neighbours that are not filled, and removes each lost tile that it
+    // reaches.
     let mut open = rim.into_iter().filter(|&id| clip(id..id + 1, &filled).next().is_none()).collect_vec();
     let mut enclosed = lost.clone();
     while let Some(id) = open.pop() {
@@ -102,6 +107,12 @@ fn changed_among(trees: Sides<TreeSide<'_>>, wanted: impl Iterator<Item = u64>) 
     Ok(changed)
 }
 
+/// Iterates over the parent of a lost tile, and over its neighbours. The `enclosed` tiles are left out.
+fn beside_or_above(tile: Cell, enclosed: &BTreeSet<u64>) -> impl Iterator<Item = u64> {
+    let parent = tile.at_level(tile.z.saturating_sub(1)).ancestor().id();
+    neighbours(tile.ids().start).chain([parent]).filter(|id| !enclosed.contains(id))
+}
+
 /// Returns the lost tiles of zoom `z` that an edit of the data cannot explain.
 ///
 /// An edit that empties a tile also changes a tile under it. At the highest zoom there are no tiles under it, but an
@@ -116,14 +127,12 @@ fn unexplained(
     let mut tiles = above_filled.clone();
     tiles.retain(|&id| !children(id).any(|child| changed.contains(&child)));
 
-    let nearby = |tile: &Cell| {
-        let parent = tile.at_level(z.saturating_sub(1)).ancestor().id();
-        neighbours(tile.ids().start).chain([parent]).filter(|id| !enclosed.contains(id))
-    };
     let mut patches = Cell::patches(enclosed.difference(above_filled).map(|&id| Cell::containing(id, z)).collect());
     patches.retain(|patch| patch.len() > 1);
-    let changed = changed_among(trees, patches.iter().flatten().flat_map(nearby))?;
-    patches.retain(|patch| !patch.iter().flat_map(nearby).any(|id| changed.contains(&id)));
+    let changed = changed_among(trees, patches.iter().flatten().flat_map(|tile| beside_or_above(*tile, enclosed)))?;
+    patches.retain(|patch| {
+        !patch.iter().flat_map(|tile| beside_or_above(*tile, enclosed)).any(|id| changed.contains(&id))
+    });
     tiles.extend(patches.into_iter().flatten().map(|tile| tile.ids().start));
     Ok(tiles)
 }
@@ -172,6 +181,7 @@ impl TileFacts {
         Ok(facts)
     }
 
+    /// Compares the hash of each tile of zoom `z`. `filled` is the number of filled tiles on each side.
     fn tile_by_tile(trees: Sides<TreeSide<'_>>, z: u8, filled: Sides<u64>) -> Result<Self> {
         let mut lost = 0;
         let mut examined = BTreeSet::new();
@@ -200,12 +210,19 @@ impl TileFacts {
     /// like any other tile.
     fn in_buckets(trees: Sides<TreeSide<'_>>, z: u8, level: u8, filled: u64, empty: Sides<u64>) -> Result<Self> {
         let counts = trees.try_map(|side| count_buckets(side, z, level))?;
-        let fall = |(cell, tiles): (&Cell, &u64)| tiles.saturating_sub(counts.new.get(cell).copied().unwrap_or(0));
-        let absent: u64 = counts.old.iter().map(fall).sum();
+        let mut absent = 0;
+        let mut fallen = Vec::new();
+        for (cell, tiles) in &counts.old {
+            let fall = tiles.saturating_sub(counts.new.get(cell).copied().unwrap_or(0));
+            if fall > 0 {
+                absent += fall;
+                fallen.push(*cell);
+            }
+        }
         let filled_now = counts.new.values().sum::<u64>().saturating_sub(empty.new);
-        let fallen = counts.old.iter().filter(|&bucket| fall(bucket) > 0).map(|(cell, _)| *cell).collect_vec();
         Ok(Self {
             filled,
+            // The absent tiles may have been those with no layer, so only the rest of them are known to be lost.
             lost: absent.saturating_sub(empty.old).max(filled.saturating_sub(filled_now)),
             filled_now,
             first_lost: fallen.first().copied(),

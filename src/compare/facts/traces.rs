@@ -105,17 +105,17 @@ impl LayerGap<'_> {
         if geometry.points.iter().map(located).any(|point| point.iter().all(|it| inside.contains(it))) {
             return true;
         }
-        let crosses = |path: &[Point]| {
+        if !is_beside || kind == GeometryType::POINT {
+            return false;
+        }
+        geometry.paths().iter().any(|path| {
             let closing = if kind == GeometryType::POLYGON { path.first() } else { None };
-            path.iter()
-                .chain(closing)
-                .map(located)
-                .tuple_windows()
-                .any(|(from, to)| inside_share(from, to, width) > 0.0)
-        };
-        is_beside && kind != GeometryType::POINT && geometry.paths().iter().any(crosses)
+            let mut segments = path.iter().chain(closing).map(located).tuple_windows();
+            segments.any(|(from, to)| inside_share(from, to, width) > 0.0)
+        })
     }
 
+    /// Counts the features of one tile that lie in the gap.
     fn count_features(self, bytes: &[u8], tile: Address) -> Result<u64, Fault> {
         let mut count = 0;
         let mut geometry = Geometry::default();
@@ -156,7 +156,9 @@ fn covered_area(bytes: &[u8], name: &[u8]) -> Result<u64, Fault> {
     for layer in Layer::all(bytes)?.iter().filter(|layer| layer.name() == name) {
         for index in 0..layer.features.len() {
             if layer.feature(index, &mut geometry)?.kind() == GeometryType::POLYGON {
-                rows.iter_mut().zip(covered_samples(&geometry, layer.extent())).for_each(|(row, more)| *row |= more);
+                for (row, more) in rows.iter_mut().zip(covered_samples(&geometry, layer.extent())) {
+                    *row |= more;
+                }
             }
         }
     }
