@@ -45,6 +45,7 @@ pub(crate) struct Known<Rule> {
     pub change: Option<f64>,
     /// The value that something was changed to, such as a label's new name.
     pub to: Option<serde_json::Value>,
+    /// A comment for people, which the program does not read.
     #[serde(rename = "note")]
     pub _note: Option<String>,
 }
@@ -131,6 +132,7 @@ impl<Rule: Copy + PartialEq + Display> Known<Rule> {
         self.kind.is_some() || self.change.is_some() || self.to.is_some()
     }
 
+    /// Whether the exception names no place.
     pub fn is_everywhere(&self) -> bool {
         self.tile.is_none() && self.region.is_empty()
     }
@@ -149,25 +151,21 @@ impl<Rule: Copy + PartialEq + Display> Known<Rule> {
 
     /// Returns the exception as the lines to add to the settings file.
     pub fn to_toml(&self) -> String {
-        let quoted = |text: &dyn Display| serde_json::Value::from(text.to_string());
         let region = match &self.region[..] {
             [] => None,
-            [tile] => Some(quoted(tile)),
-            tiles => Some(tiles.iter().map(|tile| quoted(tile)).collect()),
+            [tile] => Some(json_string(tile)),
+            tiles => Some(tiles.iter().map(json_string).collect()),
         };
-        // A whole number is written without a fraction.
-        let number =
-            |size: f64| if size.fract() == 0.0 && size.abs() < 1e15 { (size as i64).into() } else { size.into() };
         let fields = [
-            ("rule", Some(quoted(&self.rule))),
-            ("layer", self.layer.as_ref().map(|layer| quoted(layer))),
-            ("zooms", self.zooms.map(|zooms| quoted(&zooms))),
-            ("key", self.key.as_ref().map(|key| quoted(key))),
+            ("rule", Some(json_string(self.rule))),
+            ("layer", self.layer.as_ref().map(json_string)),
+            ("zooms", self.zooms.map(json_string)),
+            ("key", self.key.as_ref().map(json_string)),
             ("value", self.value.clone()),
-            ("tile", self.tile.map(|tile| quoted(&tile))),
+            ("tile", self.tile.map(json_string)),
             ("region", region),
-            ("kind", self.kind.as_ref().map(|kind| quoted(kind))),
-            ("change", self.change.map(number)),
+            ("kind", self.kind.as_ref().map(json_string)),
+            ("change", self.change.map(json_number)),
             ("to", self.to.clone()),
         ];
         let mut text = String::from("[[known]]\n");
@@ -177,4 +175,13 @@ impl<Rule: Copy + PartialEq + Display> Known<Rule> {
         }
         text
     }
+}
+
+fn json_string(text: impl Display) -> serde_json::Value {
+    text.to_string().into()
+}
+
+/// Converts a number to JSON. A whole number is written without a fraction.
+fn json_number(number: f64) -> serde_json::Value {
+    if number.fract() == 0.0 && number.abs() < 1e15 { (number as i64).into() } else { number.into() }
 }

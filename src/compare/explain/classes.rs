@@ -16,6 +16,7 @@ use crate::snapshot::census::{Amounts, Dimension, Name};
 /// The classes of one key whose features changed.
 #[derive(Clone, Debug)]
 pub(super) struct KeyClasses {
+    /// The amounts of each class that changed, by its value.
     pub changed: BTreeMap<Value<'static>, Sides<Amounts>>,
     /// Whether it is proved that no feature outside these classes changed.
     pub contain_every_change: bool,
@@ -33,6 +34,7 @@ pub(super) struct ClassChanges {
     pub keys: BTreeMap<Name, Fact<KeyClasses>>,
 }
 
+/// Finds the changed classes of one key. `layer_change` is the change in the layer's sum of hashes.
 fn classes_of(key: &KeyFacts, layer_features: Sides<u64>, layer_change: Mark) -> Fact<KeyClasses> {
     let reading = match (&key.reading, &key.values.old, &key.values.new) {
         (Fact::Known(reading), Fact::Known(_), Fact::Known(_)) => reading,
@@ -47,8 +49,7 @@ fn classes_of(key: &KeyFacts, layer_features: Sides<u64>, layer_change: Mark) ->
             total_change += change;
         }
     }
-    let features = |side: fn(&Sides<Amounts>) -> u64| changed.values().map(side).fold(0, u64::saturating_add);
-    let changed_features = Sides { old: features(|it| it.old.features), new: features(|it| it.new.features) };
+    let changed_features = Sides::sum(changed.values().map(|amounts| amounts.map(|side| side.features)));
     Fact::Known(KeyClasses {
         changed,
         are_whole_layer: changed_features == layer_features,

@@ -11,6 +11,7 @@ use crate::base::tile::MapPoint;
 use crate::compare::facts::ValueExample;
 use crate::snapshot::census::{Amounts, Numbers};
 
+/// A statement shows at most this many sampled features.
 const MAX_EXAMPLES: usize = 2;
 
 /// The minimum, maximum and mean of a key's numbers. Unlike quantiles, these can be combined across zooms.
@@ -44,12 +45,14 @@ pub(crate) struct Move {
     pub z: u8,
 }
 
+/// The extra information of a statement. Each claim uses only a few of the fields.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct StatementDetail {
     /// How many features the layer has. It is set only for a claim about a key.
     pub layer_features: Sides<u64>,
     /// For a new key, these are all its values, if they are counted. For a merge or a split, they are the other values.
     pub values: Option<BTreeSet<Value<'static>>>,
+    /// The statistics of a measurement.
     pub numbers: Option<Sides<Spread>>,
     /// The old and new values of a few sampled features.
     pub examples: Vec<ValueExample>,

@@ -41,21 +41,22 @@ impl Statement {
         }
     }
 
+    /// Makes the statement that a style layer draws these amounts at these zooms of the map.
     pub fn of_drawn(facts: &DrawnFacts<'_>, painter: &Painter, part: DrawnPart, by_zoom: &AmountsByZoom) -> Self {
         let claim = Claim::Drawn { style_layer: painter.id.clone(), part };
         Self::of_map_zooms(facts, &painter.source_layer, claim, by_zoom)
     }
 }
 
+/// Returns a change in thousandths of the larger of the two sizes.
+fn thousandths(sizes: Sides<u64>) -> u128 {
+    1000 * u128::from(sizes.new.abs_diff(sizes.old)) / u128::from(sizes.old.max(sizes.new).max(1))
+}
+
 /// The share of a style layer that changed in size, in thousandths.
 fn changed_share(statement: &Statement) -> u128 {
-    let share = |sizes: Sides<u64>| {
-        1000 * u128::from(sizes.new.abs_diff(sizes.old)) / u128::from(sizes.old.max(sizes.new).max(1))
-    };
-    match statement.detail.amounts {
-        Some(amounts) => Dimension::ALL.into_iter().map(|it| share(amounts.map(|side| side.of(it)))).max().unwrap_or(0),
-        None => share(statement.figures),
-    }
+    let Some(amounts) = statement.detail.amounts else { return thousandths(statement.figures) };
+    Dimension::ALL.into_iter().map(|dimension| thousandths(amounts.map(|side| side.of(dimension)))).max().unwrap_or(0)
 }
 
 /// Returns a statement for each style layer and kind of change. The style layers that no longer draw anything come
@@ -73,8 +74,9 @@ pub(crate) fn drawn_statements(facts: &DrawnFacts<'_>) -> Vec<Statement> {
             };
             groups.entry((amounts.map(|amounts| amounts.features > 0), trend)).or_default().insert(zoom, amounts);
         }
-        let of_group = |by_zoom| Statement::of_drawn(facts, layer.painter(), DrawnPart::Features, by_zoom);
-        statements.extend(groups.values().map(of_group));
+        for by_zoom in groups.values() {
+            statements.push(Statement::of_drawn(facts, layer.painter(), DrawnPart::Features, by_zoom));
+        }
     }
     statements.sort_by_key(|it| (it.figures.new > 0, std::cmp::Reverse((changed_share(it), it.figures.new))));
     statements
@@ -82,11 +84,10 @@ pub(crate) fn drawn_statements(facts: &DrawnFacts<'_>) -> Vec<Statement> {
 
 /// Returns a statement for each layer of the tiles whose undrawn amount grew, for example because of a new class.
 pub(crate) fn undrawn_statements(facts: &DrawnFacts<'_>) -> Vec<Statement> {
-    let has_grown = |amounts: &Sides<Amounts>| amounts.new.features > amounts.old.features && trend(*amounts).is_gt();
     let mut statements = Vec::new();
     for (source_layer, zooms) in &facts.undrawn.0 {
         let mut by_zoom = zooms.clone();
-        by_zoom.retain(|_, amounts| has_grown(amounts));
+        by_zoom.retain(|_, amounts| amounts.new.features > amounts.old.features && trend(*amounts).is_gt());
         if !by_zoom.is_empty() {
             statements.push(Statement::of_map_zooms(facts, source_layer, Claim::Undrawn, &by_zoom));
         }

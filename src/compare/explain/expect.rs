@@ -26,6 +26,7 @@ pub(crate) struct ScopeResults {
 }
 
 impl ScopeResults {
+    /// Whether everything that changed was expected, and something changed in every scope.
     pub fn is_met(&self) -> bool {
         self.unexpected.is_empty() && self.unmet.is_empty()
     }
@@ -62,6 +63,8 @@ impl LayerDifference {
         if self.touched.direction { vec![LayerPart::More, LayerPart::Direction] } else { vec![LayerPart::More] }
     }
 
+    /// Whether these parts allow the whole difference. This decides the verdict, so each case needs a proof that
+    /// nothing outside the parts changed.
     fn is_allowed(&self, parts: &BTreeSet<&LayerPart>) -> bool {
         parts.contains(&LayerPart::Whole)
             || self.loss == LossCheck::RuledOut && self.more_parts().iter().all(|part| parts.contains(part))
@@ -107,6 +110,7 @@ impl LayerDifference {
         })
     }
 
+    /// Whether class scopes allow the difference. Any class scope allows a change of only the order of features.
     fn is_allowed_by_classes(&self, parts: &BTreeSet<&LayerPart>) -> bool {
         let keeps_features = matches!(&self.classes, Fact::Known(classes) if classes.keeps_features);
         keeps_features && class_keys(parts).next().is_some() || self.proving_classes(parts).is_some()
@@ -168,6 +172,7 @@ fn class_keys<'a>(parts: &BTreeSet<&'a LayerPart>) -> impl Iterator<Item = &'a N
     parts.iter().filter_map(|part| if let LayerPart::Class { key, .. } = part { Some(key) } else { None })
 }
 
+/// Whether one of the parts names this class, with a trend that allows the change in its amounts.
 fn allows_class(parts: &BTreeSet<&LayerPart>, key: &Name, value: &Value<'static>, amounts: Sides<Amounts>) -> bool {
     parts.iter().any(|part| match part {
         LayerPart::Class { key: own_key, value: own, trend } => own_key == key && own == value && trend.allows(amounts),
@@ -176,6 +181,7 @@ fn allows_class(parts: &BTreeSet<&LayerPart>, key: &Name, value: &Value<'static>
 }
 
 impl Scope {
+    /// Whether the scope covers the statement's layer at every zoom of the statement.
     fn reaches_all_of(&self, statement: &Statement) -> bool {
         statement.zooms.iter().all(|&z| self.reaches(statement.layer.as_deref(), z))
     }
@@ -199,9 +205,9 @@ impl Scope {
     /// then allow the statement only because of `:more`.
     pub fn rely_on_more(scopes: &[Self], statement: &Statement) -> bool {
         statement.zooms.iter().any(|&z| {
-            let has =
-                |part: LayerPart| scopes.iter().any(|it| it.part == part && it.reaches(statement.layer.as_deref(), z));
-            has(LayerPart::More) && !has(LayerPart::Whole)
+            let reaching = scopes.iter().filter(|scope| scope.reaches(statement.layer.as_deref(), z));
+            let parts: Vec<&LayerPart> = reaching.map(|scope| &scope.part).collect();
+            parts.contains(&&LayerPart::More) && !parts.contains(&&LayerPart::Whole)
         })
     }
 }
@@ -214,6 +220,11 @@ impl Statement {
     /// Whether the statement is about this layer. A rename is about both of its layers.
     fn is_about(&self, layer: &Option<Name>) -> bool {
         self.layer == *layer || matches!(&self.claim, Claim::LayerRenamed { to } if Some(to) == layer.as_ref())
+    }
+
+    /// Whether the statement, which must be about one zoom, describes this difference.
+    fn describes(&self, difference: &LayerDifference) -> bool {
+        self.zooms[0] == difference.z && self.is_about(&difference.layer)
     }
 
     /// Whether the statement is about one of these parts. This only chooses what to report, and decides no verdict.
@@ -268,16 +279,18 @@ impl Explanation {
 
     /// Returns the statements that show why these parts do not allow a difference.
     fn statements_outside(&self, difference: &LayerDifference, parts: &BTreeSet<&LayerPart>) -> Vec<Statement> {
-        let is_own =
-            |statement: &&Statement| statement.zooms[0] == difference.z && statement.is_about(&difference.layer);
         let of_classes = difference.classes_outside(parts);
         if !of_classes.is_empty() {
             return of_classes;
         }
-        if parts.contains(&LayerPart::More) && self.losses.iter().any(|loss| is_own(&loss)) {
-            return self.losses.iter().filter(is_own).cloned().collect();
+        if parts.contains(&LayerPart::More) {
+            let losses = self.losses.iter().filter(|loss| loss.describes(difference)).cloned().collect_vec();
+            if !losses.is_empty() {
+                return losses;
+            }
         }
-        let mut own: Vec<Statement> = self.statements.iter().filter(is_own).cloned().collect();
+        let mut own = self.statements.iter().filter(|statement| statement.describes(difference)).cloned().collect_vec();
+        // If nothing was lost, `:more` can only have failed because lines were reversed.
         if parts.contains(&LayerPart::More) && difference.loss == LossCheck::RuledOut {
             own.retain(|statement| statement.claim == Claim::Direction);
         }

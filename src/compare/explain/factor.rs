@@ -6,6 +6,7 @@ use crate::base::support::sides::Sides;
 
 /// With fewer distinct changed numbers than this, some factor would fit by chance.
 const MIN_PAIRS: usize = 3;
+/// The maximum number of significant digits in a factor.
 const MAX_SIGNIFICANT_DIGITS: usize = 4;
 /// The relative error that a scaled number may have.
 const TOLERANCE: f64 = 0.0005;
@@ -13,6 +14,7 @@ const TOLERANCE: f64 = 0.0005;
 /// The number that every sampled value was multiplied or divided by, in the form that a report shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Factor {
+    /// Whether the values were divided by the number. If not, they were multiplied by it.
     pub divides: bool,
     /// The bits of an `f64`, so that the type can derive `Ord`.
     bits: u64,
@@ -38,6 +40,7 @@ fn rounding_step(pairs: &[Sides<f64>]) -> f64 {
 
 /// Whether the factor turns the old number into the new one, which may have been rounded to `step`.
 fn fits(factor: Factor, pair: Sides<f64>, step: f64) -> bool {
+    // A factor of 1 claims that the numbers were only rounded, so it gets no further tolerance.
     let slack = if factor.written() == 1.0 { step } else { step.max(TOLERANCE * pair.new.abs()) };
     pair.are_equal() && pair.old == 0.0 || (pair.new - pair.old * factor.ratio()).abs() < slack
 }
@@ -48,6 +51,7 @@ pub(super) fn factor_of(pairs: &[Sides<f64>]) -> Option<Factor> {
         return None;
     }
     let step = rounding_step(pairs);
+    // This is the average ratio, in which large numbers count most, because rounding affects them least.
     let ratio = pairs.iter().map(|pair| pair.new * pair.old.signum()).sum::<f64>()
         / pairs.iter().map(|pair| pair.old.abs()).sum::<f64>();
     let divides = ratio.abs() <= 0.5;

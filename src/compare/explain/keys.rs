@@ -23,8 +23,8 @@ pub(super) fn renames(facts: &Facts) -> BTreeSet<[&Name; 3]> {
                 Fact::Known(values) => values.len() > 1,
                 Fact::Unknown(_) => key.features.old > 1,
             };
-            if has_several_values && let [heir] = &key.heirs[..] {
-                renames.insert([layer_name, key_name, heir]);
+            if has_several_values && let [new_name] = &key.rename_candidates[..] {
+                renames.insert([layer_name, key_name, new_name]);
             }
         }
     }
@@ -41,17 +41,21 @@ fn in_layer(layer: &LayerFacts, key: &Name, remark: Remark<KeyClaim>) -> Remark<
 /// Returns the remarks about the listed keys of a layer. The layer's own remarks cover changes to unlisted keys.
 pub(super) fn remarks(layer_name: &Name, layer: &LayerFacts, across: &AcrossZooms<'_>) -> Vec<Remark<Claim>> {
     let mut remarks = Vec::new();
-    let mut heirs: BTreeSet<&Name> = BTreeSet::new();
+    // The keys that are gone come first, so that the new name of a renamed key is not also reported as a new key.
+    let mut claimed_names: BTreeSet<&Name> = BTreeSet::new();
     for (name, key) in Row::named(&layer.keys).filter(|(_, key)| key.features.new == 0) {
-        let mut new_names = key.heirs.iter().filter(|heir| across.renames.contains(&[layer_name, name, heir]));
+        let mut new_names =
+            key.rename_candidates.iter().filter(|new_name| across.renames.contains(&[layer_name, name, new_name]));
         // Each new name can replace only one old name.
-        let remark = match new_names.find(|heir| heirs.insert(heir)) {
-            Some(heir) => Remark::new(KeyClaim::Renamed { to: heir.clone() }, Sides::same(key.features.old)),
+        let remark = match new_names.find(|new_name| claimed_names.insert(new_name)) {
+            Some(new_name) => Remark::new(KeyClaim::Renamed { to: new_name.clone() }, Sides::same(key.features.old)),
             None => Remark::new(KeyClaim::Removed, key.features),
         };
         remarks.push(in_layer(layer, name, remark));
     }
-    for (name, key) in Row::named(&layer.keys).filter(|(name, key)| key.features.new > 0 && !heirs.contains(name)) {
+    for (name, key) in
+        Row::named(&layer.keys).filter(|(name, key)| key.features.new > 0 && !claimed_names.contains(name))
+    {
         if key.features.old == 0 {
             remarks.push(in_layer(layer, name, new_key_remark(key)));
         } else {
@@ -123,13 +127,14 @@ fn kept_key_remarks(layer: &LayerFacts, key: &KeyFacts, factor: Option<Factor>) 
         Fact::Unknown(_) => false,
     };
     let examples = key.changed_examples();
-    let replacements = || examples.iter().filter(|example| example.old.is_some() && example.new.is_some()).cloned();
+    let replacements = examples.iter().filter(|it| it.old.is_some() && it.new.is_some()).cloned().collect_vec();
     let mut remarks = type_remarks(key, keeps_holders);
     let retyped_kinds: Vec<&str> = remarks.iter().flat_map(retyped_kinds).collect();
     for remark in &mut remarks {
+        // A style cannot tell one type of number from another, so such a change is minor.
         remark.is_minor = key.kinds.are_equal();
         if matches!(remark.claim, KeyClaim::Type(_)) && !remark.is_minor {
-            remark.detail = StatementDetail::default().with_examples(replacements().take(1));
+            remark.detail = StatementDetail::default().with_examples(replacements.first().cloned());
         }
     }
     if stands_out(layer, key.features) {
@@ -137,13 +142,14 @@ fn kept_key_remarks(layer: &LayerFacts, key: &KeyFacts, factor: Option<Factor>) 
     }
     let mut of_values = value_remarks(layer, key, factor, keeps_holders);
     // The remark about a change of type already covers the values of those types.
-    let is_retyped = |value: &Value<'_>| retyped_kinds.contains(&kind_of_type(value.type_name()));
-    of_values.retain(|remark| !remark.claim.value().is_some_and(is_retyped));
+    of_values.retain(|remark| {
+        remark.claim.value().is_none_or(|value| !retyped_kinds.contains(&kind_of_type(value.type_name())))
+    });
     let shows_values = !of_values.is_empty() || !retyped_kinds.is_empty() && !key.kinds.are_equal();
     remarks.extend(of_values);
     // If no remark describes how the values changed, a general one says that they did.
-    if !shows_values && replacements().next().is_some() || remarks.is_empty() && keeps_features(layer) {
-        let detail = StatementDetail::default().with_examples(replacements());
+    if !shows_values && !replacements.is_empty() || remarks.is_empty() && keeps_features(layer) {
+        let detail = StatementDetail::default().with_examples(replacements);
         remarks.push(Remark { detail, ..Remark::new(KeyClaim::Values, key.features) });
     }
     remarks
@@ -174,6 +180,7 @@ fn type_remarks(key: &KeyFacts, keeps_holders: bool) -> Vec<Remark<KeyClaim>> {
     let counts = if key.kinds.are_equal() { key.types.as_ref() } else { key.kinds.as_ref() };
     let changed = paired(counts).filter(|(_, figures)| !figures.are_equal()).collect_vec();
     let (fell, rose): (Vec<_>, Vec<_>) = changed.iter().copied().partition(|(_, figures)| figures.new < figures.old);
+    // One type has replaced another only if the same features have the key, or if each side has a single type.
     if let ([(old, _)], [(new, gain)]) = (&fell[..], &rose[..])
         && (keeps_holders || counts.old.len() == 1 && counts.new.len() == 1)
     {

@@ -104,6 +104,8 @@ fn fingerprint_remarks(layer: &LayerFacts, kept: &Unchanged) -> Vec<Remark<Claim
     if kept.parts.has_reversed_lines {
         remarks.push(remark(Claim::Direction));
     }
+    // `kept.features` proves that the geometry and ids are the same. `kept.attributes` proves that the attributes and
+    // ids are.
     match (kept.features, kept.attributes) {
         (false, _) if kept.parts.all_but_ids => remarks.push(remark(Claim::Ids)),
         (false, true) if !kept.parts.all_but_direction => remarks.push(Remark::new(Claim::Geometry, layer.vertices)),

@@ -10,7 +10,7 @@
 //!   are proved to be the only ones that changed. `classes` works out which classes of features changed.
 //!
 //! `Explanation::statements` joins the statements that say the same thing about different zooms, and puts the largest
-//! change first. `Explanation::against` tests the differences against a list of `Scope` values, and returns an
+//! change first. `Explanation::against` tests the differences against a list of `Scope` values, and returns the
 //! `ScopeResults`: what changed outside every scope, and the scopes in which nothing changed. `narrowest_scopes` does
 //! the opposite, and suggests scopes that would accept every difference.
 //!
@@ -56,6 +56,7 @@ struct LayerDifference {
     z: u8,
     /// The layer that changed. It is `None` for a change outside every listed layer, such as a new empty tile.
     layer: Option<Name>,
+    /// Which sides have the layer.
     is_present: Sides<bool>,
     /// The keys that changed, or may have changed.
     keys: BTreeSet<Name>,
@@ -123,6 +124,7 @@ impl LayerDifference {
         }
     }
 
+    /// Creates the difference of a listed layer, with its changed classes but without the proofs of its fingerprints.
     fn in_layer(z: u8, name: &Name, layer: &LayerFacts, zoom: &ZoomFacts) -> Self {
         Self { is_present: layer.is_present, classes: ClassChanges::of(layer, zoom), ..Self::new(z, Some(name)) }
     }
@@ -183,11 +185,12 @@ const MAX_LABEL_STATEMENTS: usize = 100;
 /// Estimates how many features a remark is about, in a layer that has this many `features`.
 fn size(remark: &Remark<Claim>, features: u64) -> u64 {
     let Sides { old, new } = remark.figures;
-    let share_of_layer =
-        || (u128::from(features) * u128::from(old.abs_diff(new)) / u128::from(old.max(new).max(1))) as u64;
     let size = match &remark.claim {
         _ if remark.is_minor => return 0,
-        Claim::Length | Claim::Area | Claim::Geometry => share_of_layer(),
+        Claim::Length | Claim::Area | Claim::Geometry => {
+            // If a tenth of the length changed, that counts as a tenth of the features.
+            (u128::from(features) * u128::from(old.abs_diff(new)) / u128::from(old.max(new).max(1))) as u64
+        }
         Claim::Key { claim: KeyClaim::ValueLength(_) | KeyClaim::ValueArea(_), .. } => 1,
         Claim::Key { claim: KeyClaim::Merged { .. } | KeyClaim::Split { .. } | KeyClaim::Scaled(_), .. } => new,
         Claim::Key { claim: KeyClaim::Values | KeyClaim::Numbers, .. } if !remark.detail.examples.is_empty() => new,
@@ -318,18 +321,19 @@ impl Explanation {
             let keys = Row::named(&layer.keys).map(|(key, _)| key.clone()).collect();
             self.differences.push(LayerDifference { keys, ..LayerDifference::in_layer(z, name, layer, zoom) });
         }
-        let mut heirs: BTreeSet<&Name> = BTreeSet::new();
+        // A layer counts as renamed only if exactly one new layer has its content, and no other has claimed that name.
+        let mut claimed_names: BTreeSet<&Name> = BTreeSet::new();
         for (name, layer) in one_sided().filter(|(_, layer)| layer.is_present.old) {
             let features = layer.features.old;
-            let remark = match &layer.heirs[..] {
-                [heir] if heirs.insert(heir) => {
-                    Remark::new(Claim::LayerRenamed { to: heir.clone() }, Sides::same(features))
+            let remark = match &layer.rename_candidates[..] {
+                [new_name] if claimed_names.insert(new_name) => {
+                    Remark::new(Claim::LayerRenamed { to: new_name.clone() }, Sides::same(features))
                 }
                 _ => Remark::new(Claim::LayerRemoved, layer.features),
             };
             self.state(z, Some(name), remark, features);
         }
-        for (name, layer) in one_sided().filter(|(name, layer)| layer.is_present.new && !heirs.contains(name)) {
+        for (name, layer) in one_sided().filter(|(name, layer)| layer.is_present.new && !claimed_names.contains(name)) {
             let remark = Remark::new(Claim::LayerAdded, layer.features);
             self.state(z, Some(name), remark, layer.features.new);
         }

@@ -11,6 +11,7 @@ use crate::base::support::sides::Sides;
 use crate::compare::facts::{Fact, Facts, KeyFacts, KeyReading, Row, ValueExample};
 use crate::snapshot::census::{Name, Numbers};
 
+/// Returns the old and the new value of a sampled feature, if both are finite numbers.
 fn number_pair(example: &ValueExample) -> Option<Sides<f64>> {
     example.as_ref().map(|value| value.as_ref()?.number().filter(|number| number.is_finite())).both()
 }
@@ -34,9 +35,10 @@ pub(super) fn factors(facts: &Facts) -> BTreeMap<[&Name; 2], Factor> {
 /// Whether the minimum, the maximum or the mean moved by more than adding and removing a few features would explain.
 fn is_notable(numbers: Sides<Numbers>) -> bool {
     let range = numbers.old.greatest - numbers.old.least;
-    let moved = |figure: fn(Numbers) -> f64| (figure(numbers.new) - figure(numbers.old)).abs();
-    moved(|each| each.least).max(moved(|each| each.greatest)) > range / 4.0
-        || moved(|each| each.mean) > numbers.old.mean.abs() / 10.0 && numbers.old.count >= 20
+    let Sides { old, new } = numbers;
+    let extreme_move = (new.least - old.least).abs().max((new.greatest - old.greatest).abs());
+    let mean_move = (new.mean - old.mean).abs();
+    extreme_move > range / 4.0 || mean_move > old.mean.abs() / 10.0 && old.count >= 20
 }
 
 /// Returns the remark about a measurement, if there is one. `keeps_holders` says that the same features have the key.

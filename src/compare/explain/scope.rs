@@ -13,13 +13,16 @@ use crate::base::tile::Zooms;
 use crate::snapshot::canon::EVERY_LAYER;
 use crate::snapshot::census::{Amounts, Census, KeyCensus, Name};
 
+/// The endings of a scope that select a part of a layer.
 const SUFFIXES: [(&str, LayerPart); 4] = [
     (":geometry", LayerPart::Geometry),
     (":direction", LayerPart::Direction),
     (":ids", LayerPart::Ids),
     (":more", LayerPart::More),
 ];
+/// The endings of a class scope.
 const TRENDS: [(&str, Trend); 3] = [(":more", Trend::More), (":less", Trend::Less), ("", Trend::Any)];
+/// A hint lists at most this many names.
 const MAX_NAMES_LISTED: usize = 20;
 
 /// The part of a layer that a scope allows to change.
@@ -49,6 +52,7 @@ pub(super) enum Trend {
 }
 
 impl Trend {
+    /// Whether a class may change from its old amounts to its new ones.
     pub fn allows(self, amounts: Sides<Amounts>) -> bool {
         match self {
             Self::Any => true,
@@ -68,6 +72,7 @@ impl Trend {
     }
 }
 
+/// One argument of `--expect`: a part of a layer that may change, at some zooms.
 #[derive(Clone, Debug)]
 pub(crate) struct Scope {
     /// The layer that may change. `None` means every layer.
@@ -157,6 +162,7 @@ impl Scope {
         }
     }
 
+    /// Whether either census has the scope's layer, key and value, at any zoom.
     fn names_something_in(&self, censuses: Sides<&Census>) -> bool {
         let layers = censuses.into_iter().flat_map(Census::layers);
         let mut named = layers.filter(|(name, _)| self.takes_layer(Some(name)));
@@ -171,18 +177,24 @@ impl Scope {
         }
     }
 
+    /// Whether the scope covers this layer. Only a scope for every layer covers a change outside the listed layers.
     fn takes_layer(&self, layer: Option<&[u8]>) -> bool {
         self.layer.is_none() || self.layer.as_deref() == layer
     }
 
+    /// Whether the scope covers this layer at this zoom. The scope's part is not considered.
     pub(super) fn reaches(&self, layer: Option<&[u8]>, z: u8) -> bool {
         self.takes_layer(layer) && self.zooms.is_none_or(|zooms| zooms.contains(z))
     }
 }
 
+/// Lists the first few distinct names, in sorted order.
+fn listed(names: Vec<String>) -> String {
+    names.into_iter().sorted().dedup().take(MAX_NAMES_LISTED).join(", ")
+}
+
 /// Returns a hint that lists the names which the censuses do have, in the layer or the key that the text seems to mean.
 fn known_names(text: &str, censuses: Sides<&Census>) -> String {
-    let listed = |names: Vec<String>| names.into_iter().sorted().dedup().take(MAX_NAMES_LISTED).join(", ");
     let mut layers = Vec::new();
     let mut keys = Vec::new();
     let mut meant_keys: Vec<&KeyCensus> = Vec::new();
@@ -265,9 +277,15 @@ impl fmt::Display for Scope {
                 write!(f, ".{}={}{suffix}", spelled(key, "_-:"), spelled_value(value))?;
             }
             other => {
-                SUFFIXES.iter().filter(|(_, part)| part == other).try_for_each(|(suffix, _)| f.write_str(suffix))?
+                // A scope for the whole layer has no suffix.
+                if let Some((suffix, _)) = SUFFIXES.iter().find(|(_, part)| part == other) {
+                    f.write_str(suffix)?;
+                }
             }
         }
-        self.zooms.map_or(Ok(()), |zooms| write!(f, "@{zooms}"))
+        if let Some(zooms) = self.zooms {
+            write!(f, "@{zooms}")?;
+        }
+        Ok(())
     }
 }

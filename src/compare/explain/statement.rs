@@ -35,6 +35,7 @@ pub(crate) enum Claim {
     BufferCopies,
     GeometryType(&'static str),
     Vertices,
+    /// The figures count the points that lie inside their tiles, and not in a buffer.
     PointsInside,
     /// The figures count the tiles that have the layer.
     Tiles,
@@ -178,6 +179,7 @@ pub(crate) enum KeyClaim {
 }
 
 impl KeyClaim {
+    /// The value that the claim is about, if it is about a single one.
     pub fn value(&self) -> Option<&Value<'static>> {
         match self {
             Self::ValueRemoved(value) | Self::ValueAdded(value) | Self::ValueCount(value) => Some(value),
@@ -209,16 +211,17 @@ pub(crate) fn merged<'a>(statements: impl IntoIterator<Item = &'a Statement>) ->
     let mut joined: BTreeMap<(&Option<Name>, &Claim, Ordering, bool), Statement> = BTreeMap::new();
     for statement in statements {
         let Statement { layer, claim, figures, .. } = statement;
+        // A rise and a fall stay apart, so that their figures do not cancel each other.
         joined
             .entry((layer, claim, figures.old.cmp(&figures.new), statement.is_minor))
             .and_modify(|earlier| earlier.join(statement))
             .or_insert_with(|| statement.clone());
     }
-    let distance = |statement: &Statement| statement.detail.moved.map_or(0, |moved| moved.metres as u64);
-    joined.into_values().sorted_by_key(|statement| Reverse((statement.size, distance(statement)))).collect()
+    joined.into_values().sorted_by_key(|statement| Reverse((statement.size, statement.metres_moved()))).collect()
 }
 
 impl Statement {
+    /// Creates a statement about one zoom, with no detail.
     pub fn new(layer: Option<&Name>, z: u8, claim: Claim, figures: Sides<u64>) -> Self {
         let size = figures.new.abs_diff(figures.old);
         Self {
@@ -232,6 +235,7 @@ impl Statement {
         }
     }
 
+    /// Creates the statement about one changed label. Each figure is 1 if that side has the label, and 0 if not.
     pub fn of_label(z: u8, change: &LabelChange) -> Self {
         let moved = change.metres.map(|metres| Move { metres, z });
         let detail = StatementDetail { at: Some(change.at), moved, ..StatementDetail::default() };
@@ -239,6 +243,11 @@ impl Statement {
             Sides { old: u64::from(change.fate != LabelFate::New), new: u64::from(change.fate != LabelFate::Gone) };
         let claim = Claim::Label { name: change.name.clone(), claim: change.fate.clone() };
         Self { detail, size: 1, ..Self::new(Some(&change.layer), z, claim, figures) }
+    }
+
+    /// How far the statement's label or layer moved, in whole metres. It is 0 if nothing moved.
+    fn metres_moved(&self) -> u64 {
+        self.detail.moved.map_or(0, |moved| moved.metres as u64)
     }
 
     /// Merges in a statement that says the same thing about higher zooms.

@@ -20,11 +20,13 @@ const MAX_GROWN_CLASSES: usize = 3;
 /// The zooms at which each part of each layer needs a scope. A layer of `None` means every layer.
 type WantedScopes = BTreeMap<(Option<Name>, LayerPart), BTreeSet<u8>>;
 
+/// Whether a name can be written on a command line.
 fn can_be_typed(name: &[u8]) -> bool {
     str::from_utf8(name).is_ok()
 }
 
 impl KeyClasses {
+    /// Whether scopes for these classes would allow the change, and are few and simple enough to show.
     fn can_be_suggested(&self) -> bool {
         let are_few = (1..=MAX_SUGGESTED_SCOPES).contains(&self.changed.len());
         self.contain_every_change && !self.is_measurement && are_few && self.changed.keys().all(can_name_value)
@@ -96,13 +98,22 @@ impl LayerDifference {
         if self.loss == LossCheck::RuledOut && !self.only.order { self.more_parts() } else { vec![LayerPart::Whole] }
     }
 
+    /// Like [`LayerDifference::narrowest_parts`], but it never names a class, so it usually needs fewer scopes.
     fn parts_without_classes(&self) -> Vec<LayerPart> {
         self.parts_of_features().unwrap_or_else(|| self.layer_parts())
     }
 
+    /// Returns the narrowest parts that allow the difference. A layer that is gone is never described by its classes.
     fn narrowest_parts(&self) -> Vec<LayerPart> {
-        let classes = || if self.is_present.new { self.class_parts() } else { None };
-        self.parts_of_features().or_else(classes).unwrap_or_else(|| self.layer_parts())
+        if let Some(parts) = self.parts_of_features() {
+            return parts;
+        }
+        if self.is_present.new
+            && let Some(parts) = self.class_parts()
+        {
+            return parts;
+        }
+        self.layer_parts()
     }
 }
 
@@ -111,6 +122,7 @@ impl Explanation {
     pub fn narrowest_scopes(&self) -> Vec<Scope> {
         let every_layer =
             WantedScopes::from([((None, LayerPart::Whole), self.differences.iter().map(|each| each.z).collect())]);
+        // The choices are ordered from the narrowest to the widest.
         let choices = [
             scopes(self.wanted(LayerDifference::narrowest_parts), exact_zooms),
             scopes(self.wanted(LayerDifference::narrowest_parts), one_range),
@@ -139,19 +151,26 @@ impl Explanation {
     }
 }
 
+/// Makes a scope for each wanted part, and for each of the ranges into which `ranges` groups its zooms.
 fn scopes(wanted: WantedScopes, ranges: impl Fn(BTreeSet<u8>) -> Vec<Zooms>) -> Vec<Scope> {
     let mut scopes = Vec::new();
     for ((layer, part), zooms) in wanted {
-        let scope = |zooms: Zooms| Scope { layer: layer.clone(), part: part.clone(), zooms: Some(zooms) };
-        scopes.extend(ranges(zooms).into_iter().map(scope));
+        for zooms in ranges(zooms) {
+            scopes.push(Scope { layer: layer.clone(), part: part.clone(), zooms: Some(zooms) });
+        }
     }
     scopes
 }
 
+/// Returns ranges that cover these zooms and no others.
 fn exact_zooms(zooms: BTreeSet<u8>) -> Vec<Zooms> {
     Zooms::merged(zooms).collect()
 }
 
+/// Returns one range from the lowest zoom to the highest, or no range if there are no zooms.
 fn one_range(zooms: BTreeSet<u8>) -> Vec<Zooms> {
-    zooms.first().zip(zooms.last()).map(|(&min, &max)| Zooms { min, max }).into_iter().collect()
+    match (zooms.first(), zooms.last()) {
+        (Some(&min), Some(&max)) => vec![Zooms { min, max }],
+        _ => Vec::new(),
+    }
 }

@@ -142,10 +142,10 @@ pub(super) fn sizes(layer: &LayerFacts) -> Vec<Remark<Claim>> {
             }
         }
     }
-    // The weight is the absolute change times the relative change, so a remark must be large in both ways.
-    let weight = |remark: &Remark<Claim>| {
-        let change = remark.figures.new.abs_diff(remark.figures.old);
-        Reverse(u128::from(change).pow(2) / u128::from(remark.figures.old.max(remark.figures.new)))
-    };
-    remarks.into_iter().sorted_by_key(weight).take(MAX_SIZE_REMARKS).collect()
+    remarks.into_iter().sorted_by_key(|remark| Reverse(weight(remark.figures))).take(MAX_SIZE_REMARKS).collect()
+}
+
+/// Returns the absolute change times the relative change, so a change must be large in both ways to have a high weight.
+fn weight(figures: Sides<u64>) -> u128 {
+    u128::from(figures.new.abs_diff(figures.old)).pow(2) / u128::from(figures.old.max(figures.new))
 }

@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::detail::Spread;
 use super::drawn::is_notable;
+use super::factor::Factor;
 use super::words::{shown_distance, shown_example, shown_label, shown_number};
 use super::{Claim, KeyClaim, Statement, percent_change, shown_name, shown_value};
 use crate::base::feature::Value;
@@ -17,6 +18,7 @@ use crate::snapshot::census::{Amounts, Dimension, DrawnPart};
 
 const MAX_VALUES_LISTED: usize = 4;
 
+/// Lists the first few values, and says how many more there are.
 fn listed(values: &BTreeSet<Value<'static>>) -> String {
     let first = values.iter().take(MAX_VALUES_LISTED).map(shown_value).join(", ");
     match values.len().saturating_sub(MAX_VALUES_LISTED) {
@@ -83,6 +85,7 @@ impl Statement {
         }
     }
 
+    /// Describes a new key by its values or by the range of its numbers, if they are known.
     fn write_new_key(&self, f: &mut fmt::Formatter<'_>, key: &str) -> fmt::Result {
         write!(f, "{key} is new")?;
         match (&self.detail.values, self.detail.numbers) {
@@ -98,15 +101,47 @@ impl Statement {
         write!(f, " ({all}{})", counted(features, "feature"))
     }
 
+    /// Describes a measurement that was scaled or rounded.
+    fn write_scaled(&self, f: &mut fmt::Formatter<'_>, key: &str, factor: Factor) -> fmt::Result {
+        match (factor.divides, factor.written()) {
+            (false, 1.0) => write!(f, "{key} is rounded")?,
+            (false, written) => write!(f, "{key} × {}", shown_number(written, 7))?,
+            (true, written) => write!(f, "{key} ÷ {}", shown_number(written, 7))?,
+        }
+        write!(f, " in the sample")?;
+        // The last figure is the mean, if that changed.
+        if let Some(figure) = self.detail.numbers.map(changed_figures).unwrap_or_default().last() {
+            write!(f, "; {figure}")?;
+        }
+        Ok(())
+    }
+
+    /// Describes the change in a length or an area, such as `12% less area`.
+    fn size_change(&self, noun: &str) -> String {
+        percent_change(self.figures, "less", noun)
+    }
+
+    /// Describes the change in a count, such as `3 -> 5 tiles`.
+    fn count_change(&self, noun: &str) -> String {
+        format!("{} -> {} {noun}s", grouped(self.figures.old), grouped(self.figures.new))
+    }
+
+    /// The percentage of the old figure that is gone. The new figure must count what is left of the old one.
+    fn percent_gone(&self) -> u64 {
+        percent_of(self.figures.old - self.figures.new, self.figures.old)
+    }
+
+    /// Says how many of a zoom's tiles are lost, such as `3 of 40 tiles`.
+    fn lost_tiles(&self) -> String {
+        format!("{} of {}", grouped(self.figures.old - self.figures.new), counted(self.figures.old, "tile"))
+    }
+
     fn write_key_claim(&self, f: &mut fmt::Formatter<'_>, key: &str, claim: &KeyClaim) -> fmt::Result {
         let Sides { old, new } = self.figures.map(grouped);
         let features = self.figures.map(|count| counted(count, "feature"));
         let detail = &self.detail;
         let values = detail.values.as_ref().map(listed).unwrap_or_default();
         let figures = detail.numbers.map(changed_figures).unwrap_or_default();
-        let size = |value: &Value<'_>, noun: &str| {
-            format!("{key} = {}: {}", shown_value(value), percent_change(self.figures, "less", noun))
-        };
         match claim {
             KeyClaim::Removed => write!(f, "{key} is gone ({})", features.old),
             KeyClaim::Added => self.write_new_key(f, key),
@@ -119,10 +154,7 @@ impl Statement {
                 write!(f, "{key} had too many values to count, and now has {values} ({})", features.new)
             }
             KeyClaim::Garbled => write!(f, "{key}: garbled text, encoded as UTF-8 twice, on {old} -> {new} features"),
-            KeyClaim::ValuesLost => {
-                let percent = percent_of(self.figures.old - self.figures.new, self.figures.old);
-                write!(f, "{key}: about {percent}% of its distinct values are gone")
-            }
+            KeyClaim::ValuesLost => write!(f, "{key}: about {}% of its distinct values are gone", self.percent_gone()),
             KeyClaim::Reshuffled => {
                 let changed = self.figures.old - self.figures.new;
                 write!(f, "{key}: its values moved to other features, in {changed} of the {old} that were sampled")
@@ -131,32 +163,20 @@ impl Statement {
                 let shares = self.figures.zip(detail.layer_features).map(|(part, whole)| percent_of(part, whole));
                 write!(f, "{key}: on {old} -> {new} features ({}% -> {}% of the layer)", shares.old, shares.new)
             }
-            KeyClaim::Length => {
-                write!(f, "{key}: on lines that total {}", percent_change(self.figures, "less", "length"))
-            }
-            KeyClaim::Area => {
-                write!(f, "{key}: on polygons that total {}", percent_change(self.figures, "less", "area"))
-            }
+            KeyClaim::Length => write!(f, "{key}: on lines that total {}", self.size_change("length")),
+            KeyClaim::Area => write!(f, "{key}: on polygons that total {}", self.size_change("area")),
             KeyClaim::Type(types) => write!(f, "{key}: {} -> {} ({})", types.old, types.new, features.new),
             KeyClaim::TypeCount(name) => write!(f, "{key}: {name} values on {old} -> {new} features"),
             KeyClaim::Numbers if !figures.is_empty() => write!(f, "{key}: {}", figures.join(", ")),
             KeyClaim::Values | KeyClaim::Numbers => write!(f, "{key}: values changed (the key is on {})", features.new),
-            KeyClaim::Scaled(factor) => {
-                match (factor.divides, factor.written()) {
-                    (false, 1.0) => write!(f, "{key} is rounded"),
-                    (false, written) => write!(f, "{key} × {}", shown_number(written, 7)),
-                    (true, written) => write!(f, "{key} ÷ {}", shown_number(written, 7)),
-                }?;
-                write!(f, " in the sample")?;
-                figures.last().map_or(Ok(()), |figure| write!(f, "; {figure}"))
-            }
+            KeyClaim::Scaled(factor) => self.write_scaled(f, key, *factor),
             KeyClaim::Merged { into } => write!(f, "{key}: {values} -> {} ({})", shown_value(into), features.new),
             KeyClaim::Split { from } => write!(f, "{key}: {} -> {values} ({})", shown_value(from), features.new),
             KeyClaim::ValueRemoved(value) => write!(f, "{key} = {} is gone ({old})", shown_value(value)),
             KeyClaim::ValueAdded(value) => write!(f, "{key} = {} is new ({new})", shown_value(value)),
             KeyClaim::ValueCount(value) => write!(f, "{key} = {}: {old} -> {new}", shown_value(value)),
-            KeyClaim::ValueLength(value) => f.write_str(&size(value, "length")),
-            KeyClaim::ValueArea(value) => f.write_str(&size(value, "area")),
+            KeyClaim::ValueLength(value) => write!(f, "{key} = {}: {}", shown_value(value), self.size_change("length")),
+            KeyClaim::ValueArea(value) => write!(f, "{key} = {}: {}", shown_value(value), self.size_change("area")),
             KeyClaim::ClassChanged(value) => write!(f, "{key} = {}: some of its features changed", shown_value(value)),
         }
     }
@@ -168,12 +188,8 @@ impl Statement {
             LabelFate::Renamed { to } => write!(f, "the label {label} is now {}", shown_label(to)),
             LabelFate::Moved => match self.detail.moved {
                 Some(moved) if self.zooms.len() > 1 => {
-                    write!(
-                        f,
-                        "the label {label} moved by as much as {} (at z{})",
-                        shown_distance(moved.metres),
-                        moved.z
-                    )
+                    let distance = shown_distance(moved.metres);
+                    write!(f, "the label {label} moved by as much as {distance} (at z{})", moved.z)
                 }
                 Some(moved) => write!(f, "the label {label} moved {}", shown_distance(moved.metres)),
                 None => write!(f, "the label {label} moved"),
@@ -186,10 +202,32 @@ impl Statement {
         }
     }
 
+    fn write_buffer_copies(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let fate = if self.figures.new < self.figures.old { "gone" } else { "new" };
+        let change = self.count_change("feature");
+        write!(f, "only copies in the tiles' buffers are {fate} ({change}); the count inside the tiles is the same")
+    }
+
+    fn write_undrawn(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.figures.old == 0 {
+            return write!(f, "the style does not draw {}", counted(self.figures.new, "feature"));
+        }
+        let Sides { old, new } = self.figures.map(grouped);
+        write!(f, "the style does not draw {new} of its features, up from {old}")
+    }
+
+    fn write_changed_shapes(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let changed = self.figures.old - self.figures.new;
+        write!(f, "{changed} of {} sampled features moved or changed their shape", self.figures.old)?;
+        if let Some(moved) = self.detail.moved {
+            write!(f, ", most by {} or less", shown_distance(moved.metres))?;
+        }
+        Ok(())
+    }
+
+    /// Writes the text of the claim. This is one `match`, so that a new claim does not compile until it has a text.
     fn write_claim(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let figures = self.figures;
-        let lost = || format!("{} of {}", grouped(figures.old - figures.new), counted(figures.old, "tile"));
-        let shift = |noun: &str| format!("{} -> {} {noun}s", grouped(figures.old), grouped(figures.new));
         let features = figures.map(|count| counted(count, "feature"));
         match &self.claim {
             Claim::LayerRemoved => write!(f, "the layer is gone ({})", features.old),
@@ -198,24 +236,17 @@ impl Statement {
             Claim::LayerUnlisted => {
                 write!(f, "the layer is gone, or there are too many layers to list it ({})", features.old)
             }
-            Claim::Features => f.write_str(&shift("feature")),
-            Claim::BufferCopies => {
-                let fate = if figures.new < figures.old { "gone" } else { "new" };
-                write!(
-                    f,
-                    "only copies in the tiles' buffers are {fate} ({}); the count inside the tiles is the same",
-                    shift("feature")
-                )
-            }
-            Claim::GeometryType(name) => f.write_str(&shift(name)),
+            Claim::Features => f.write_str(&self.count_change("feature")),
+            Claim::BufferCopies => self.write_buffer_copies(f),
+            Claim::GeometryType(name) => f.write_str(&self.count_change(name)),
             Claim::Vertices => f.write_str(&percent_change(figures, "fewer", "vertices")),
-            Claim::PointsInside => write!(f, "{} inside their tiles", shift("point")),
+            Claim::PointsInside => write!(f, "{} inside their tiles", self.count_change("point")),
             Claim::RepeatedLayers => write!(f, "tiles now repeat a layer's name, and viewers keep only the last"),
             Claim::RepeatedKeys => write!(f, "features now repeat a key, and viewers keep only its last value"),
-            Claim::Tiles => write!(f, "in {}", shift("tile")),
-            Claim::Length => f.write_str(&percent_change(figures, "less", "length")),
-            Claim::Area => f.write_str(&percent_change(figures, "less", "area")),
-            Claim::LongSegments => f.write_str(&shift("very long segment")),
+            Claim::Tiles => write!(f, "in {}", self.count_change("tile")),
+            Claim::Length => f.write_str(&self.size_change("length")),
+            Claim::Area => f.write_str(&self.size_change("area")),
+            Claim::LongSegments => f.write_str(&self.count_change("very long segment")),
             Claim::Geometry if figures.are_equal() => write!(f, "geometry only, as many vertices as before"),
             Claim::Geometry => write!(f, "geometry only, {}", percent_change(figures, "fewer", "vertices")),
             Claim::Ids => write!(f, "only ids changed (the layer has {})", features.new),
@@ -226,44 +257,32 @@ impl Statement {
                 write!(f, "the paint order may have changed, since a key in `ordered_by` changed")
             }
             Claim::OtherKeys => {
-                write!(f, "there are too many keys to list, and some may be gone ({})", shift("attribute"))
+                write!(f, "there are too many keys to list, and some may be gone ({})", self.count_change("attribute"))
             }
-            Claim::TilesLost => write!(f, "gone or empty: {}", lost()),
-            Claim::Holes => write!(f, "gone or empty, with tiles under or around them: {}", lost()),
+            Claim::TilesLost => write!(f, "gone or empty: {}", self.lost_tiles()),
+            Claim::Holes => write!(f, "gone or empty, with tiles under or around them: {}", self.lost_tiles()),
             Claim::Extent(extents) => write!(f, "extent {} -> {}", extents.old, extents.new),
             Claim::Version(versions) => write!(f, "version {} -> {}", versions.old, versions.new),
             Claim::Key { key, claim } => self.write_key_claim(f, &shown_name(key), claim),
-            Claim::NamesLost => {
-                write!(f, "about {}% of the names are gone", percent_of(figures.old - figures.new, figures.old))
-            }
+            Claim::NamesLost => write!(f, "about {}% of the names are gone", self.percent_gone()),
             Claim::Label { name, claim } => self.write_label_claim(f, &shown_label(name), claim),
             Claim::Drawn { part, .. } => self.write_drawn(f, *part),
-            Claim::Undrawn if figures.old == 0 => write!(f, "the style does not draw {}", features.new),
-            Claim::Undrawn => {
-                let Sides { old, new } = figures.map(grouped);
-                write!(f, "the style does not draw {new} of its features, up from {old}")
-            }
-            Claim::ShapesChanged => {
-                let changed = figures.old - figures.new;
-                write!(f, "{changed} of {} sampled features moved or changed their shape", figures.old)?;
-                self.detail
-                    .moved
-                    .map_or(Ok(()), |moved| write!(f, ", most by {} or less", shown_distance(moved.metres)))
-            }
+            Claim::Undrawn => self.write_undrawn(f),
+            Claim::ShapesChanged => self.write_changed_shapes(f),
             Claim::Copies => {
                 write!(f, "{} of {} sampled features now have an exact copy", figures.old - figures.new, figures.old)
             }
-            Claim::FeaturesAppeared => write!(f, "{} where the map had almost nothing", shift("point")),
+            Claim::FeaturesAppeared => write!(f, "{} where the map had almost nothing", self.count_change("point")),
             Claim::FeaturesStrayed => write!(f, "{} lie far outside the old map", features.new),
             Claim::Pile => write!(f, "{} now lie on one spot", counted(figures.new, "point")),
             Claim::AttributionRemoved(text) => write!(f, "the attribution {} is gone", shown_label(text.as_bytes())),
             Claim::Landmark { cause, .. } => f.write_str(cause),
             Claim::Attributes => write!(f, "attributes changed, but the baseline's statistics cannot tell which key"),
             Claim::EmptyTiles if figures.are_equal() => write!(f, "the tiles with no layer are now different ones"),
-            Claim::EmptyTiles => write!(f, "{} with no layer", shift("tile")),
+            Claim::EmptyTiles => write!(f, "{} with no layer", self.count_change("tile")),
             Claim::LayerOrder => write!(f, "layers changed order, in tiles that repeat a layer's name"),
             Claim::OtherLayers => {
-                write!(f, "there are too many layers to list, and some changed ({})", shift("feature"))
+                write!(f, "there are too many layers to list, and some changed ({})", self.count_change("feature"))
             }
         }
     }

@@ -17,6 +17,7 @@ pub(crate) fn percent_change(figures: Sides<u64>, less: &str, noun: &str) -> Str
     let percent = 100.0 * figures.new.abs_diff(figures.old) as f64 / figures.old as f64;
     let amount = match percent {
         ..1.0 => "under 1".to_owned(),
+        // "100% less" would say that nothing is left.
         99.0.. if figures.new < figures.old && figures.new > 0 => "99".to_owned(),
         _ => grouped(percent.round() as u64),
     };
