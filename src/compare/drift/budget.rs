@@ -12,6 +12,7 @@ pub(crate) struct Minimums {
 }
 
 impl Minimums {
+    /// Whether a figure, in the census's units, is at least the minimum of its measure. Zero never is.
     pub(super) fn reached_by(&self, measure: Measure, figure: u64) -> bool {
         let minimum = match measure {
             Measure::Features | Measure::Tiles => self.features,
@@ -40,7 +41,7 @@ pub(crate) struct Budget {
     /// The minimum for a regional gain of area that is not water, in tiles.
     pub min_land_gain: f64,
     /// Whether `up_percent` also applies to the gains that mappers make. It does if the user has set it.
-    pub(super) judges_every_gain: bool,
+    pub(super) checks_every_gain: bool,
     pub(super) min_tiles: f64,
     pub(super) names_percent: f64,
     pub(super) number_factor: f64,
@@ -66,7 +67,7 @@ impl Budget {
         mild_minimums: Minimums { features: 200.0, length: 3.0, area: 1.0 },
         min_lost_key: 20.0,
         min_land_gain: 3.0,
-        judges_every_gain: false,
+        checks_every_gain: false,
         min_tiles: 20.0,
         names_percent: 10.0,
         number_factor: 1.25,
@@ -96,13 +97,13 @@ impl Budget {
         (tiles as f64 / 10.0).min(500.0)
     }
 
-    /// Whether there are enough features for a finding.
-    pub(super) fn counts(&self, features: u64) -> bool {
+    /// Whether there are enough features for a finding. Zero is never enough, even if the minimum is zero.
+    pub(super) fn is_enough(&self, features: u64) -> bool {
         self.minimums.reached_by(Measure::Features, features)
     }
 
     /// Whether a key that is gone was on enough features for a finding.
-    pub(super) fn counts_lost_key(&self, features: u64) -> bool {
+    pub(super) fn is_enough_for_lost_key(&self, features: u64) -> bool {
         features > 0 && features as f64 >= self.min_lost_key
     }
 
@@ -115,7 +116,7 @@ impl Budget {
     /// Whether a `part` lost more than `share_percent` of its share of the `whole`, and enough features for a finding.
     pub(super) fn loses_share(&self, part: Sides<u64>, whole: Sides<u64>) -> bool {
         let shortfall = Self::shortfall(part, whole);
-        self.counts(shortfall) && 100.0 * shortfall as f64 > self.share_percent * (shortfall + part.new) as f64
+        self.is_enough(shortfall) && 100.0 * shortfall as f64 > self.share_percent * (shortfall + part.new) as f64
     }
 
     /// Whether a value lost too much of its share of the key. Mappers retag a few roads at a time, so the loss must
@@ -126,11 +127,13 @@ impl Budget {
         is_large && self.loses_share(value, key)
     }
 
+    /// Whether a fall is over `down_percent`, or a rise is over `up_percent`. The minimums are not tested.
     pub(super) fn is_over_percent(&self, figures: Sides<u64>) -> bool {
         let percent = if figures.new < figures.old { self.down_percent } else { self.up_percent };
         percent.is_finite() && 100.0 * figures.new.abs_diff(figures.old) as f64 > percent * figures.old as f64
     }
 
+    /// Whether a figure fell by [`SHARP_PERCENT`] or more.
     pub(super) fn is_sharp_loss(figures: Sides<u64>) -> bool {
         100.0 * figures.old.saturating_sub(figures.new) as f64 >= SHARP_PERCENT * figures.old.max(1) as f64
     }

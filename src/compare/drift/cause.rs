@@ -17,6 +17,7 @@ const MIN_SHARE: f64 = 0.6;
 /// A value that changed by more than this multiple of its layer's change is not the cause of that change.
 const MAX_SHARE: f64 = 1.5;
 
+/// The new figure minus the old one.
 fn change(figures: Sides<u64>) -> f64 {
     figures.new as f64 - figures.old as f64
 }
@@ -40,6 +41,7 @@ pub(super) fn place_of(finding: &BudgetFinding, regions: &RegionFacts) -> Option
         return None;
     }
     let Statement { claim, figures, detail, .. } = &finding.statement;
+    // Each region gets a score for how much of the finding it has, and the highest score wins.
     let changes: Vec<(Cell, f64)> = match (claim, &regions.keys) {
         (Claim::Key { key, claim: KeyClaim::Count }, Fact::Known(keys)) => {
             let key = keys.get(&[finding.statement.layer.clone()?, key.clone()])?;
@@ -91,6 +93,8 @@ pub(super) fn cause_of(finding: &BudgetFinding, facts: &BuildFacts<'_>) -> Optio
     let z = *finding.statement.zooms.last()?;
     let name = finding.statement.layer.as_ref()?;
     let layer = facts.census.layer(z, name)?;
+    // `to_explain` is the change that the finding reports. For a regional finding, `elsewhere` is how much the layer
+    // changed in the same direction outside its regions.
     let (to_explain, elsewhere) = match layer.amounts {
         _ if finding.is_regional() => {
             (change(finding.statement.figures), Some(change_elsewhere(finding, &amount, &facts.regions)?))

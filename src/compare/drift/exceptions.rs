@@ -26,6 +26,7 @@ pub(super) fn covers(known: &Known<DriftRule>, finding: &BudgetFinding) -> bool 
     };
     let is_in_place = !finding.places.is_empty() && finding.places.iter().all(|place| known.covers(*place));
     let zooms = &finding.statement.zooms;
+    // The first test is for a finding about the metadata, which has no zooms.
     known.is_about(&subject(zooms.first().copied()))
         && zooms.iter().all(|&z| known.is_about(&subject(Some(z))))
         && known.kind.as_ref().is_none_or(|kind| kind == finding.statement.kind())
@@ -51,6 +52,7 @@ pub(super) fn take_accepted(
     if covered.is_empty() {
         return None;
     }
+    // The size is tested on the joined findings. If one of them is too large, all its parts go back into `found`.
     let mut not_accepted = join(covered.clone());
     not_accepted.retain(|whole| !accepts_change(known, whole));
     let (refused, accepted): (Vec<BudgetFinding>, Vec<BudgetFinding>) =
@@ -59,7 +61,8 @@ pub(super) fn take_accepted(
     Some(accepted)
 }
 
-/// Rounds away from zero, to four significant digits or to a whole number.
+/// Rounds away from zero, to four significant digits or to a whole number. An exception with the rounded size therefore
+/// still accepts the finding that it was written for.
 fn rounded_up(number: f64) -> f64 {
     let decimals = (3.0 - number.abs().log10().floor()).clamp(0.0, 12.0);
     let scale = 10_f64.powf(decimals);
@@ -68,11 +71,14 @@ fn rounded_up(number: f64) -> f64 {
     size.copysign(number)
 }
 
+/// Whether a cell lies within a larger one.
+fn is_under(cell: Cell, other: Cell) -> bool {
+    other.level < cell.level && cell.at_level(other.level).ancestor() == other.ancestor()
+}
+
 /// Returns a few tiles that contain all the places. No tile of the result lies under another.
 fn tiles_containing(places: &[Cell]) -> Vec<Address> {
     let cells = Cell::covering(places.iter().copied(), MAX_TILES_NAMED);
-    let is_under =
-        |cell: Cell, other: Cell| other.level < cell.level && cell.at_level(other.level).ancestor() == other.ancestor();
     let outermost = cells.iter().filter(|cell| !cells.iter().any(|other| is_under(**cell, *other)));
     outermost.map(|cell| cell.ancestor()).sorted().dedup().collect()
 }

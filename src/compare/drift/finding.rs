@@ -47,6 +47,7 @@ impl Measure {
 pub(super) struct ChangedAmount {
     pub measure: Measure,
     pub claim: Claim,
+    /// Reads the figure from some amounts.
     pub of: fn(Amounts) -> u64,
 }
 
@@ -131,6 +132,7 @@ impl BudgetFinding {
         self.statement.key().and_then(|(_, claim)| claim.value())
     }
 
+    /// What the finding's figures measure.
     pub fn measure(&self) -> Measure {
         match self.statement.claim {
             Claim::Area | Claim::Key { claim: KeyClaim::ValueArea(_), .. } => Measure::Area,
@@ -147,6 +149,7 @@ impl BudgetFinding {
         Cell::under(Cell::containing(region.ids().start, z.min(region.level)).ancestor(), z)
     }
 
+    /// Whether the figure did not rise. A finding whose two figures are equal counts as a loss.
     pub fn is_loss(&self) -> bool {
         self.statement.figures.new <= self.statement.figures.old
     }
@@ -174,6 +177,7 @@ pub(crate) fn merged(findings: Vec<BudgetFinding>) -> Vec<BudgetFinding> {
     let mut joined: BTreeMap<_, BudgetFinding> = BTreeMap::new();
     for finding in findings.into_iter().sorted_by_key(|finding| finding.statement.zooms.first().copied()) {
         let Statement { layer, claim, .. } = &finding.statement;
+        // Regional findings in different parts of the map stay apart, and so do losses and gains.
         let own_region = finding.regions().first().copied();
         let group =
             (finding.rule, layer.clone(), claim.clone(), own_region, finding.is_loss(), finding.is_still_shipped);

@@ -20,6 +20,7 @@ const EXPLOSION: f64 = 5.0;
 /// If the sample has fewer copies than this, they may be there by chance.
 const MIN_SAMPLED_COPIES: u64 = 6;
 
+/// The new figure divided by the old one. An old figure of zero counts as 1.
 fn factor(figures: Sides<u64>) -> f64 {
     figures.new as f64 / figures.old.max(1) as f64
 }
@@ -29,7 +30,7 @@ pub(super) fn has_new_copies(layer: &LayerFacts, shapes: ShapeFacts, budget: Bud
     let copied = shapes.single.old - shapes.single.new;
     let gain = layer.features.new.saturating_sub(layer.features.old);
     let are_many = copied >= MIN_SAMPLED_COPIES && 10 * copied > shapes.single.old;
-    are_many && budget.counts(gain) && budget.up_percent.is_finite()
+    are_many && budget.is_enough(gain) && budget.up_percent.is_finite()
 }
 
 /// Whether a gain of one amount of a whole layer at zoom `z` is ordinary, although it is over its percentage.
@@ -43,7 +44,7 @@ pub(super) fn is_ordinary_in_layer(
     let layer = zooms[&z];
     let Some(deepest) = zooms.values().rfind(|layer| layer.is_present.new) else { return false };
     let (Fact::Known(own), Fact::Known(at_deepest)) = (layer.amounts, deepest.amounts) else { return false };
-    if budget.judges_every_gain || layer.has_only_points() || is_water_layer(&lossy(name)) {
+    if budget.checks_every_gain || layer.has_only_points() || is_water_layer(&lossy(name)) {
         return false;
     }
     let has_exploded = factor(own.map(amount.of)) >= EXPLOSION && factor(at_deepest.map(amount.of)) < DOUBLING;
@@ -51,6 +52,7 @@ pub(super) fn is_ordinary_in_layer(
         at_deepest.new.area.saturating_sub(at_deepest.old.area) / TILE_AREA >= deepest.tiles.new.div_ceil(2);
     let has_copies = match layer.shapes {
         Fact::Known(shapes) => has_new_copies(layer, shapes, budget),
+        // Without a sample, copies cannot be ruled out, so the gain is reported.
         Fact::Unknown(_) => true,
     };
     !has_exploded && !covers_half_the_map && !has_copies && factor(deepest.features) < DOUBLING
@@ -83,7 +85,12 @@ pub(super) fn is_ordinary_in_region(finding: &BudgetFinding, facts: &BuildFacts<
         return true;
     }
     let is_vast = tiles >= Budget::vast_area(facts.tiles.get(&z).map_or(0, |tiles| tiles.filled));
-    let is_new_class =
-        || facts.census.by_layer().get(name).is_some_and(|it| area_of_new_classes(it, z, budget) >= gain / 2);
-    !budget.judges_every_gain && !is_vast && !is_new_class()
+    if budget.checks_every_gain || is_vast {
+        return false;
+    }
+    // The gain is not ordinary if half of it may belong to classes that the layer did not have before.
+    match facts.census.by_layer().get(name) {
+        Some(zooms) => area_of_new_classes(zooms, z, budget) < gain / 2,
+        None => true,
+    }
 }

@@ -49,7 +49,7 @@ pub(super) fn has_many_classes(key: &KeyFacts, budget: Budget) -> bool {
     let (Fact::Known(amounts), Fact::Known(distinct)) = (key.amounts, key.distinct) else { return false };
     let features = key.features.old.saturating_sub(further_pieces(amounts.old));
     // The number of values is a rough estimate, so half the minimum is enough.
-    budget.counts(features.saturating_mul(2) / distinct.estimated.old.max(1))
+    budget.is_enough(features.saturating_mul(2) / distinct.estimated.old.max(1))
 }
 
 /// Estimates how many features of the source have each old value. Returns `None` if the values are not counted. With
@@ -67,32 +67,51 @@ fn source_features(key: &KeyFacts, allows_for_cuts: bool) -> Option<BTreeMap<&Va
     Some(features)
 }
 
+/// If the key `name` contains identifiers, returns how many features of the source have each of its old values.
+/// `whole` is the result of [`whole_zooms`], and the first of those zooms that counts the key's values decides.
+fn identifier_counts<'a>(
+    whole: &[(u8, &'a LayerFacts)],
+    name: &Name,
+    allows_for_cuts: bool,
+) -> Option<BTreeMap<&'a Value<'static>, u64>> {
+    let keys = whole.iter().filter_map(|(_, layer)| layer.key(name)).filter(|key| key.features.old > 0);
+    let mut was_uncounted = false;
+    for key in keys {
+        let Some(features) = source_features(key, allows_for_cuts) else {
+            // The census does not count the values of a key if they hardly repeat. So a key that is uncounted at the
+            // first whole zoom contains identifiers.
+            was_uncounted = true;
+            continue;
+        };
+        let rare_values = features.values().filter(|count| **count <= MAX_TYPICAL_FEATURES).count();
+        let are_mostly_rare = features.len() > MAX_CLASSES && 2 * rare_values >= features.len();
+        return if was_uncounted || are_mostly_rare { Some(features) } else { None };
+    }
+    None
+}
+
 impl Identifiers {
+    /// Finds the keys of one layer that contain identifiers. It looks only at the old side.
     pub fn of(zooms: &LayerFactsByZoom<'_>, budget: Budget) -> Self {
         let whole = whole_zooms(zooms);
         // A layer that is whole from its first zoom on has no lower zoom at which its features are cut less.
         let starts_whole = whole.first().map(|(z, _)| z) == zooms.keys().next();
         let mut identifiers = BTreeMap::new();
         for name in whole.iter().flat_map(|(_, layer)| Row::named(&layer.keys)).map(|(name, _)| name).unique() {
-            let keys = whole.iter().filter_map(|(_, layer)| layer.key(name)).filter(|key| key.features.old > 0);
-            let counted = keys.enumerate().find_map(|(index, key)| Some((index, source_features(key, starts_whole)?)));
-            let Some((index, features)) = counted else { continue };
-            // The census does not count the values of a key if they hardly repeat. So a key that is uncounted at the
-            // first whole zoom contains identifiers.
-            let was_uncounted = index > 0;
-            let few = features.values().filter(|count| **count <= MAX_TYPICAL_FEATURES).count();
-            if was_uncounted || features.len() > MAX_CLASSES && 2 * few >= features.len() {
-                let rare = features.into_iter().filter(|(_, count)| !budget.counts(*count));
+            if let Some(features) = identifier_counts(&whole, name, starts_whole) {
+                let rare = features.into_iter().filter(|(_, count)| !budget.is_enough(*count));
                 identifiers.insert(name.clone(), rare.map(|(value, _)| value.clone()).collect());
             }
         }
         Self(identifiers)
     }
 
+    /// Whether the key contains identifiers.
     pub fn has_key(&self, key: &Name) -> bool {
         self.0.contains_key(key)
     }
 
+    /// Whether the value is an identifier of so few features that its loss is no finding.
     pub fn has_value(&self, key: &Name, value: &Value<'static>) -> bool {
         self.0.get(key).is_some_and(|values| values.contains(value))
     }

@@ -37,7 +37,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::identifiers::{Identifiers, has_many_classes};
-use super::judged::RuleResults;
+use super::results::RuleResults;
 use super::{Budget, DriftRule, Measure, numbers};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
@@ -89,91 +89,97 @@ pub(super) struct KeyRules<'a> {
     pub is_thinned: bool,
     /// The areas of classes are measured as if the tiles were zoomed in by this many levels.
     pub overzoom: u8,
-    pub judged: &'a mut RuleResults,
+    pub results: &'a mut RuleResults,
 }
 
 impl KeyRules<'_> {
-    pub fn judge(&mut self) {
+    /// Applies the rules to every key of the layer.
+    pub fn check(&mut self) {
         if self.layer.repeats_a_key.new && !self.layer.repeats_a_key.old {
             let statement = Statement::new(Some(self.name), self.z, Claim::RepeatedKeys, self.layer.features);
-            self.judged.find(DriftRule::ValueLost, statement);
+            self.results.report(DriftRule::ValueLost, statement);
         }
         for row in &self.layer.keys {
             match row {
-                Row::Named(name, key) => self.judge_key(name, key),
-                Row::Unlisted(unlisted) => self.judge_unlisted(unlisted),
+                Row::Named(name, key) => self.check_key(name, key),
+                Row::Unlisted(unlisted) => self.check_unlisted(unlisted),
             }
         }
     }
 
-    fn find(&mut self, rule: DriftRule, key: &Name, claim: KeyClaim, figures: Sides<u64>) {
+    /// Adds a finding about one key of the layer.
+    fn report(&mut self, rule: DriftRule, key: &Name, claim: KeyClaim, figures: Sides<u64>) {
         let claim = Claim::Key { key: key.clone(), claim };
         let detail = StatementDetail { layer_features: self.layer.features, ..StatementDetail::default() };
-        self.judged.find(rule, Statement { detail, ..Statement::new(Some(self.name), self.z, claim, figures) });
+        self.results.report(rule, Statement { detail, ..Statement::new(Some(self.name), self.z, claim, figures) });
     }
 
-    fn judge_key(&mut self, name: &Name, key: &KeyFacts) {
+    /// Checks whether the key is gone, then its share and its kinds of value, and then its values.
+    fn check_key(&mut self, name: &Name, key: &KeyFacts) {
         if key.features.new == 0 {
-            if self.budget.counts_lost_key(key.features.old) {
-                self.find(DriftRule::KeyLost, name, KeyClaim::Removed, key.features);
+            if self.budget.is_enough_for_lost_key(key.features.old) {
+                self.report(DriftRule::KeyLost, name, KeyClaim::Removed, key.features);
             }
             return;
         }
         if self.budget.loses_share(key.features, self.layer.features) {
-            self.find(DriftRule::KeyShare, name, KeyClaim::Count, key.features);
+            self.report(DriftRule::KeyShare, name, KeyClaim::Count, key.features);
         }
-        let retyped_kinds = self.judge_kinds(name, key);
+        let retyped_kinds = self.check_kinds(name, key);
+        // At a thinned zoom, chance decides which features are left, so numbers and sizes are not checked. The single
+        // values of a measurement are not checked at any zoom, unless they turn out to be codes for classes.
         match &key.reading {
             Fact::Known(_) if self.is_thinned && key.is_measurement => return,
             Fact::Known(_) if self.is_thinned => {}
             Fact::Known(reading) => {
-                self.judge_numbers(name, key, reading);
+                self.check_numbers(name, key, reading);
                 if key.is_measurement && !numbers::are_codes(key, reading, self.budget) {
                     return;
                 }
-                self.judge_value_sizes(name, key, reading, &retyped_kinds);
+                self.check_value_sizes(name, key, reading, &retyped_kinds);
             }
             Fact::Unknown(why) => {
-                self.judged.cannot_judge(DriftRule::Number, None, self.z, "the ranges of numbers", *why);
-                self.judged.cannot_judge(DriftRule::ValueShare, None, self.z, "the lengths and areas of values", *why);
+                self.results.cannot_check(DriftRule::Number, None, self.z, "the ranges of numbers", *why);
+                self.results.cannot_check(DriftRule::ValueShare, None, self.z, "the lengths and areas of values", *why);
             }
         }
         match (&key.values.old, &key.values.new) {
-            (Fact::Known(old), Fact::Known(new)) => self.judge_values(name, key, Sides { old, new }, &retyped_kinds),
-            (Fact::Known(old), Fact::Unknown(why)) => self.judge_uncounted_values(name, key, old, *why),
-            (Fact::Unknown(_), Fact::Known(new)) => self.judge_collapsed_values(name, key, new.len()),
+            (Fact::Known(old), Fact::Known(new)) => self.check_values(name, key, Sides { old, new }, &retyped_kinds),
+            (Fact::Known(old), Fact::Unknown(why)) => self.check_uncounted_values(name, key, old, *why),
+            (Fact::Unknown(_), Fact::Known(new)) => self.check_collapsed_values(name, key, new.len()),
             (Fact::Unknown(_), Fact::Unknown(_)) => {}
         }
         if let (Fact::Unknown(_), Fact::Known(distinct)) = (&key.values.old, key.distinct) {
-            self.judge_many_classes(name, key, distinct);
+            self.check_many_classes(name, key, distinct);
         }
     }
 
     /// Checks a key that had too many values to count. If they were classes, a sample shows how many are left.
-    fn judge_many_classes(&mut self, name: &Name, key: &KeyFacts, distinct: SketchFacts) {
+    fn check_many_classes(&mut self, name: &Name, key: &KeyFacts, distinct: SketchFacts) {
         let Sides { old, new } = distinct.sampled;
         let are_classes = has_many_classes(key, self.budget);
         let has_lost_many = 100.0 * (old - new) as f64 > self.budget.share_percent * old as f64;
-        let is_reported = self.judged.has_in_key(DriftRule::ValueLost, self.name, name, self.z);
+        let is_reported = self.results.has_in_key(DriftRule::ValueLost, self.name, name, self.z);
         if are_classes && has_lost_many && old >= MIN_SAMPLED_VALUES && !self.is_thinned && !is_reported {
-            self.find(DriftRule::ValueLost, name, KeyClaim::ValuesLost, distinct.estimated);
+            self.report(DriftRule::ValueLost, name, KeyClaim::ValuesLost, distinct.estimated);
         }
     }
 
-    fn judge_numbers(&mut self, name: &Name, key: &KeyFacts, reading: &KeyReading) {
+    /// Applies the rule `number`.
+    fn check_numbers(&mut self, name: &Name, key: &KeyFacts, reading: &KeyReading) {
         let is_damaged = |figures: &Sides<Numbers>| numbers::is_damaged(*figures, key.is_measurement, self.budget);
         if let Some(figures) = reading.numbers.both().filter(is_damaged) {
             let detail = StatementDetail { numbers: Some(figures.map(Spread::from)), ..StatementDetail::default() };
             let claim = Claim::Key { key: name.clone(), claim: KeyClaim::Numbers };
             let statement = Statement::new(Some(self.name), self.z, claim, Sides::same(key.features.new));
             let detail = detail.with_examples(key.changed_examples().into_iter().take(1));
-            self.judged.find(DriftRule::Number, Statement { detail, ..statement });
+            self.results.report(DriftRule::Number, Statement { detail, ..statement });
         }
     }
 
     /// Checks the length and area of each class. A few long roads or large woods can be a large part of the map, so
     /// counting features is not enough.
-    fn judge_value_sizes(&mut self, name: &Name, key: &KeyFacts, reading: &KeyReading, retyped_kinds: &[&str]) {
+    fn check_value_sizes(&mut self, name: &Name, key: &KeyFacts, reading: &KeyReading, retyped_kinds: &[&str]) {
         // A layer of labels has a line only while that line has a name, and it repeats what another layer has.
         if is_label_layer(&lossy(self.name)) {
             return;
@@ -183,7 +189,7 @@ impl KeyRules<'_> {
         for (value, tallies) in &reading.tallies {
             let amounts = tallies.map(|tally| tally.amounts);
             let features = amounts.map(|amounts| amounts.features);
-            let is_reported_by_count = features.new == 0 && self.budget.counts(features.old)
+            let is_reported_by_count = features.new == 0 && self.budget.is_enough(features.old)
                 || self.budget.value_loses_share(features, key.features);
             if is_reported_by_count
                 || retyped_kinds.contains(&kind_of_type(value.type_name()))
@@ -193,21 +199,29 @@ impl KeyRules<'_> {
             }
             if self.has_shrunk(Dimension::Length, amounts, layer) {
                 let length = amounts.map(|amounts| amounts.length);
-                self.find(DriftRule::ValueShare, name, KeyClaim::ValueLength(value.clone()), length);
+                self.report(DriftRule::ValueShare, name, KeyClaim::ValueLength(value.clone()), length);
             } else if self.has_shrunk(Dimension::Area, amounts, layer) {
                 let area = amounts.map(|amounts| amounts.area);
-                self.find(DriftRule::ValueShare, name, KeyClaim::ValueArea(value.clone()), area);
+                self.report(DriftRule::ValueShare, name, KeyClaim::ValueArea(value.clone()), area);
             }
+        }
+    }
+
+    /// Returns the size of some features in one dimension. Only an area is scaled by `overzoom`.
+    fn size(&self, amounts: Amounts, dimension: Dimension) -> u64 {
+        match dimension {
+            Dimension::Area => amounts.zoomed_in(self.overzoom).area,
+            Dimension::Points | Dimension::Length => amounts.of(dimension),
         }
     }
 
     /// Whether a class lost more of its length or area than its layer did, and enough for a finding.
     fn has_shrunk(&self, dimension: Dimension, class: Sides<Amounts>, layer: Sides<Amounts>) -> bool {
-        let size = |amounts: Amounts| Amounts { area: amounts.zoomed_in(self.overzoom).area, ..amounts }.of(dimension);
-        let class = class.map(size);
-        let layer = layer.map(size);
+        let class = class.map(|amounts| self.size(amounts, dimension));
+        let layer = layer.map(|amounts| self.size(amounts, dimension));
         let shortfall = Budget::shortfall(class, layer);
         let reaches = |minimums: u64| self.budget.minimums.reached_by(Measure::of(dimension), shortfall / minimums);
+        // If the layer lost much less than the class did, the features are still there under another value.
         let is_retagged = layer.old.saturating_sub(layer.new) < shortfall / 2;
         let is_large = !is_retagged || shortfall >= layer.old / PARTS_OF_LAYER || reaches(RETAGGED_SIZE_MINIMUMS);
         let is_over_percent = self.budget.is_over_percent(Sides { old: class.new + shortfall, new: class.new });
@@ -216,16 +230,17 @@ impl KeyRules<'_> {
 
     /// Applies the rule `type-changed`. Returns the kinds of value that were replaced by another kind. Their single
     /// values need no findings of their own.
-    fn judge_kinds(&mut self, name: &Name, key: &KeyFacts) -> Vec<&'static str> {
-        let kinds = || paired(key.kinds.as_ref());
-        let fallen = kinds().filter(|(_, counts)| self.budget.loses_share(*counts, key.features));
-        let fallen: Vec<&'static str> = fallen.map(|(kind, _)| *kind).collect();
+    fn check_kinds(&mut self, name: &Name, key: &KeyFacts) -> Vec<&'static str> {
+        let kinds: Vec<_> = paired(key.kinds.as_ref()).collect();
+        let fallen = kinds.iter().filter(|(_, counts)| self.budget.loses_share(*counts, key.features));
+        let fallen: Vec<&'static str> = fallen.map(|(kind, _)| **kind).collect();
         let known = self.old_kinds.get(&[self.name, name]);
         let mut is_retyped = false;
-        for (kind, counts) in kinds().filter(|(_, counts)| counts.new > counts.old) {
+        for (kind, counts) in kinds.into_iter().filter(|(_, counts)| counts.new > counts.old) {
+            // A kind is new only if the key had it at no zoom.
             let is_new = known.is_some_and(|known| !known.contains(kind));
-            if (is_new || !fallen.is_empty()) && self.budget.counts(counts.new - counts.old) {
-                self.find(DriftRule::TypeChanged, name, KeyClaim::TypeCount(kind), counts);
+            if (is_new || !fallen.is_empty()) && self.budget.is_enough(counts.new - counts.old) {
+                self.report(DriftRule::TypeChanged, name, KeyClaim::TypeCount(kind), counts);
                 is_retyped = true;
             }
         }
@@ -233,58 +248,60 @@ impl KeyRules<'_> {
     }
 
     /// Checks a key that had very many values, and now has this many `values`.
-    pub(super) fn judge_collapsed_values(&mut self, name: &Name, key: &KeyFacts, values: usize) {
-        if (1..=MAX_COLLAPSED_VALUES).contains(&values) && self.budget.counts(key.features.new) {
-            self.find(DriftRule::ValueLost, name, KeyClaim::FewValues(values as u64), key.features);
+    pub(super) fn check_collapsed_values(&mut self, name: &Name, key: &KeyFacts, values: usize) {
+        if (1..=MAX_COLLAPSED_VALUES).contains(&values) && self.budget.is_enough(key.features.new) {
+            self.report(DriftRule::ValueLost, name, KeyClaim::FewValues(values as u64), key.features);
         }
     }
 
-    fn judge_values(&mut self, name: &Name, key: &KeyFacts, values: Sides<&ValueCounts>, retyped_kinds: &[&str]) {
+    /// Checks each value of a key whose values are counted on both sides.
+    fn check_values(&mut self, name: &Name, key: &KeyFacts, values: Sides<&ValueCounts>, retyped_kinds: &[&str]) {
+        // Single identifiers are skipped below, so this catches the loss of nearly all of them.
         if self.identifiers.has_key(name) && values.old.len() > 2 * MAX_COLLAPSED_VALUES {
-            self.judge_collapsed_values(name, key, values.new.len());
+            self.check_collapsed_values(name, key, values.new.len());
         }
         for (value, counts) in paired(values) {
             if retyped_kinds.contains(&kind_of_type(value.type_name())) || self.identifiers.has_value(name, value) {
                 continue;
             }
-            if counts.new == 0 && self.budget.counts(counts.old) {
-                self.find(DriftRule::ValueLost, name, KeyClaim::ValueRemoved(value.clone()), counts);
+            if counts.new == 0 && self.budget.is_enough(counts.old) {
+                self.report(DriftRule::ValueLost, name, KeyClaim::ValueRemoved(value.clone()), counts);
             } else if self.budget.value_loses_share(counts, key.features) {
-                self.find(DriftRule::ValueShare, name, KeyClaim::ValueCount(value.clone()), counts);
+                self.report(DriftRule::ValueShare, name, KeyClaim::ValueCount(value.clone()), counts);
             }
         }
     }
 
     /// Checks a key whose `old` values were counted, and whose new values are not.
-    fn judge_uncounted_values(&mut self, name: &Name, key: &KeyFacts, old: &ValueCounts, why: Unknown) {
+    fn check_uncounted_values(&mut self, name: &Name, key: &KeyFacts, old: &ValueCounts, why: Unknown) {
         if self.is_thinned || self.identifiers.has_key(name) {
             return;
         }
-        if old.len() <= MAX_CATEGORIES && key.repeats_values(old) && self.budget.counts(key.features.old) {
-            self.find(DriftRule::ValueLost, name, KeyClaim::Uncounted(old.len() as u64), key.features);
-        } else if old.values().any(|&features| self.budget.counts(features)) {
+        if old.len() <= MAX_CATEGORIES && key.repeats_values(old) && self.budget.is_enough(key.features.old) {
+            self.report(DriftRule::ValueLost, name, KeyClaim::Uncounted(old.len() as u64), key.features);
+        } else if old.values().any(|&features| self.budget.is_enough(features)) {
             let what = format!("the values of {}", shown_name(name));
-            self.judged.cannot_judge(DriftRule::ValueLost, Some(self.name), self.z, &what, why);
+            self.results.cannot_check(DriftRule::ValueLost, Some(self.name), self.z, &what, why);
         }
     }
 
     /// Checks the keys that are beyond the census's limit, of which only the total number of attributes is known.
-    pub fn judge_unlisted(&mut self, unlisted: &Unlisted) {
+    pub fn check_unlisted(&mut self, unlisted: &Unlisted) {
         if unlisted.is_kept == Fact::Known(true) {
             return;
         }
         // Name keys are skipped, because the keys of rare languages often push each other over the limit.
         for (key, &features) in &unlisted.crowded_out {
-            if !is_name_key(key) && self.budget.counts_lost_key(features) {
-                self.find(DriftRule::KeyLost, key, KeyClaim::Unlisted, Sides::same(features));
+            if !is_name_key(key) && self.budget.is_enough_for_lost_key(features) {
+                self.report(DriftRule::KeyLost, key, KeyClaim::Unlisted, Sides::same(features));
             }
         }
         // Any decrease of the total could be the loss of one whole key.
-        if self.budget.counts_lost_key(Budget::shortfall(unlisted.count, self.layer.features)) {
+        if self.budget.is_enough_for_lost_key(Budget::shortfall(unlisted.count, self.layer.features)) {
             let statement = Statement::new(Some(self.name), self.z, Claim::OtherKeys, unlisted.count);
-            self.judged.find(DriftRule::KeyLost, statement);
+            self.results.report(DriftRule::KeyLost, statement);
         } else {
-            self.judged.cannot_judge(DriftRule::KeyLost, Some(self.name), self.z, "some keys", Unknown::TooManyNames);
+            self.results.cannot_check(DriftRule::KeyLost, Some(self.name), self.z, "some keys", Unknown::TooManyNames);
         }
     }
 }

@@ -23,70 +23,72 @@
 
 use super::finding::AMOUNTS;
 use super::identifiers::Identifiers;
-use super::judged::RuleResults;
 use super::keys::{KeyRules, OldKinds, old_kinds};
+use super::results::RuleResults;
 use super::{Budget, Budgets, DriftRule, Measure, Thinning, gains, labels, samples};
 use crate::base::feature::{GeometryType, Value};
 use crate::base::support::sides::Sides;
 use crate::base::support::text::lossy;
 use crate::base::tile::is_ferry_layer;
 use crate::compare::explain::{Claim, Statement};
-use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, LayerFactsByZoom, Row, Unknown, Unlisted};
+use crate::compare::facts::{Fact, Facts, LayerFacts, LayerFactsByZoom, Row, Unknown, Unlisted};
 use crate::snapshot::census::{GEOMETRY_TYPE_NAMES, Name, TILE_WIDTH, geometry_type_index};
 
 /// People zoom in at least this far, even if the tiles end sooner. A tile of a lower zoom contains whole countries.
 const MIN_VIEWED_ZOOM: u8 = 5;
 
-pub(super) fn judge(facts: &Facts, budgets: &Budgets, thinning: &Thinning, judged: &mut RuleResults) {
+/// Applies the rules for whole layers, and those for their keys, names and samples.
+pub(super) fn check(facts: &Facts, budgets: &Budgets, thinning: &Thinning, results: &mut RuleResults) {
     for (&z, zoom) in &facts.0 {
         if zoom.repeats_a_layer.new && !zoom.repeats_a_layer.old {
-            judged.find(DriftRule::LayerLost, Statement::new(None, z, Claim::RepeatedLayers, Sides::default()));
+            results.report(DriftRule::LayerLost, Statement::new(None, z, Claim::RepeatedLayers, Sides::default()));
         }
         for row in &zoom.layers {
             if let Row::Unlisted(unlisted) = row {
-                judge_unlisted(z, unlisted, budgets.of_layer(None), judged);
+                check_unlisted(z, unlisted, budgets.of_layer(None), results);
             }
         }
     }
     let old_kinds = old_kinds(facts);
     for (name, zooms) in facts.by_layer() {
-        judge_layer(name, &zooms, budgets.of_layer(Some(name)), thinning, &old_kinds, judged);
+        check_layer(name, &zooms, budgets.of_layer(Some(name)), thinning, &old_kinds, results);
     }
 }
 
 /// Applies the rules for one layer, and for its keys, at each of its zooms.
-fn judge_layer(
+fn check_layer(
     name: &Name,
     zooms: &LayerFactsByZoom<'_>,
     budget: Budget,
     thinning: &Thinning,
     old_kinds: &OldKinds<'_>,
-    judged: &mut RuleResults,
+    results: &mut RuleResults,
 ) {
     let identifiers = &Identifiers::of(zooms, budget);
     let has_vanished = has_vanished(zooms);
     let overzoom = MIN_VIEWED_ZOOM.saturating_sub(zooms.keys().last().copied().unwrap_or(0));
     for (&z, &layer) in zooms {
         if !layer.is_present.new && (has_vanished || is_large(layer, budget)) {
-            judged.find(DriftRule::LayerLost, Statement::new(Some(name), z, Claim::LayerRemoved, layer.features));
+            results.report(DriftRule::LayerLost, Statement::new(Some(name), z, Claim::LayerRemoved, layer.features));
             continue;
         }
-        judge_amounts(z, name, zooms, budget, judged);
+        check_amounts(z, name, zooms, budget, results);
         if !layer.is_present.new {
             continue;
         }
-        judge_shapes(z, name, layer, budget, judged);
-        judge_spikes(z, name, zooms, budget, judged);
+        check_shapes(z, name, layer, budget, results);
+        check_spikes(z, name, zooms, budget, results);
         let is_thinned = thinning.includes(name, z);
         if !is_thinned {
-            labels::judge_names(z, name, layer, budget, judged);
-            labels::judge_garbling(z, name, layer, budget, judged);
+            labels::check_names(z, name, layer, budget, results);
+            labels::check_garbling(z, name, layer, budget, results);
         }
         let budget = if is_thinned { budget.when_thinned() } else { budget };
-        KeyRules { z, name, layer, budget, old_kinds, identifiers, is_thinned, overzoom, judged }.judge();
+        KeyRules { z, name, layer, budget, old_kinds, identifiers, is_thinned, overzoom, results }.check();
     }
+    // The samples are compared only once, at the highest zoom at which both sides have the layer.
     if let Some((&z, layer)) = zooms.iter().rfind(|(_, layer)| layer.is_present == Sides::same(true)) {
-        samples::judge(z, name, layer, budget, identifiers, judged);
+        samples::check(z, name, layer, budget, identifiers, results);
     }
 }
 
@@ -104,54 +106,58 @@ fn is_large(layer: &LayerFacts, budget: Budget) -> bool {
         // The area is unknown, and even a few polygons may have covered a large one.
         Fact::Unknown(_) => layer.geometry_types.old[geometry_type_index(GeometryType::POLYGON)] > 0,
     };
-    has_large_area || budget.counts(layer.features.old)
+    has_large_area || budget.is_enough(layer.features.old)
 }
 
-fn judge_amounts(z: u8, name: &Name, zooms: &LayerFactsByZoom<'_>, budget: Budget, judged: &mut RuleResults) {
+/// Checks the layer's area, length and number of features at zoom `z` against the budget.
+fn check_amounts(z: u8, name: &Name, zooms: &LayerFactsByZoom<'_>, budget: Budget, results: &mut RuleResults) {
     let layer = zooms[&z];
     for amount in AMOUNTS {
         let figures = match layer.amounts {
             Fact::Known(amounts) => amounts.map(amount.of),
             Fact::Unknown(_) if amount.measure == Measure::Features => layer.features,
             Fact::Unknown(why) => {
-                judged.cannot_judge(DriftRule::Amount, None, z, "the lengths and areas of layers", why);
+                results.cannot_check(DriftRule::Amount, None, z, "the lengths and areas of layers", why);
                 continue;
             }
         };
+        if !budget.is_exceeded(amount.measure, figures) {
+            continue;
+        }
         let is_ordinary_gain =
-            || figures.new > figures.old && gains::is_ordinary_in_layer(name, zooms, z, &amount, budget);
-        if budget.is_exceeded(amount.measure, figures) && !is_ordinary_gain() {
-            judged.find(DriftRule::Amount, Statement::new(Some(name), z, amount.claim, figures));
+            figures.new > figures.old && gains::is_ordinary_in_layer(name, zooms, z, &amount, budget);
+        if !is_ordinary_gain {
+            results.report(DriftRule::Amount, Statement::new(Some(name), z, amount.claim, figures));
         }
     }
 }
 
 /// Finds damage that does not change the number of features. Points need these checks most, because they have no length
 /// or area that would show it.
-fn judge_shapes(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, judged: &mut RuleResults) {
-    let mut find = |claim: Claim, figures: Sides<u64>| {
-        judged.find(DriftRule::Amount, Statement::new(Some(name), z, claim, figures));
+fn check_shapes(z: u8, name: &Name, layer: &LayerFacts, budget: Budget, results: &mut RuleResults) {
+    let mut report = |claim: Claim, figures: Sides<u64>| {
+        results.report(DriftRule::Amount, Statement::new(Some(name), z, claim, figures));
     };
     let features = layer.features;
     for (index, type_name) in GEOMETRY_TYPE_NAMES.into_iter().enumerate() {
         let counts = layer.geometry_types.map(|counts| counts[index]);
         if budget.loses_share(counts, features) {
-            find(Claim::GeometryType(type_name), counts);
+            report(Claim::GeometryType(type_name), counts);
         }
     }
     let is_of_points = layer.geometry_types.old[geometry_type_index(GeometryType::POINT)] == features.old;
     if is_of_points && budget.loses_share(layer.vertices, features) {
-        find(Claim::Vertices, layer.vertices);
+        report(Claim::Vertices, layer.vertices);
     }
     if layer.is_present.old && !layer.extent.are_equal() {
-        find(Claim::Extent(layer.extent), features);
+        report(Claim::Extent(layer.extent), features);
     }
     match &layer.reading {
         Fact::Known(reading) if is_of_points && budget.loses_share(reading.points_inside, layer.vertices) => {
-            find(Claim::PointsInside, reading.points_inside);
+            report(Claim::PointsInside, reading.points_inside);
         }
         Fact::Unknown(why) if is_of_points => {
-            judged.cannot_judge(DriftRule::Amount, None, z, "whether points lie inside their tiles", *why);
+            results.cannot_check(DriftRule::Amount, None, z, "whether points lie inside their tiles", *why);
         }
         Fact::Known(_) | Fact::Unknown(_) => {}
     }
@@ -165,43 +171,52 @@ fn has_straight_lines(zooms: &LayerFactsByZoom<'_>) -> bool {
     })
 }
 
+/// Returns the number of long segments in a layer's ferry routes, which are the features with the value `ferry`. If
+/// several keys have that value, the one with the most such segments on the old side is used.
+fn long_segments_of_ferries(layer: &LayerFacts) -> Sides<u64> {
+    let ferry = Value::String(b"ferry".into());
+    let mut most = Sides::default();
+    for (_, key) in Row::named(&layer.keys) {
+        if let Fact::Known(reading) = &key.reading
+            && let Some(tallies) = reading.tallies.get(&ferry)
+        {
+            most = most.max(tallies.map(|tally| tally.amounts.long_segments));
+        }
+    }
+    most
+}
+
 /// Applies the rule `spike`. A dragged node makes long straight segments. Ferry routes have them too, and are ignored.
-fn judge_spikes(z: u8, name: &Name, zooms: &LayerFactsByZoom<'_>, budget: Budget, judged: &mut RuleResults) {
+fn check_spikes(z: u8, name: &Name, zooms: &LayerFactsByZoom<'_>, budget: Budget, results: &mut RuleResults) {
     let layer = zooms[&z];
     let amounts = match layer.amounts {
         Fact::Known(amounts) => amounts,
-        Fact::Unknown(why) => return judged.cannot_judge(DriftRule::Spike, None, z, "spikes in lines", why),
+        Fact::Unknown(why) => return results.cannot_check(DriftRule::Spike, None, z, "spikes in lines", why),
     };
-    let ferry = Value::String(b"ferry".into());
-    let of_ferries = |(_, key): (&Name, &KeyFacts)| match &key.reading {
-        Fact::Known(reading) => {
-            reading.tallies.get(&ferry).map(|tallies| tallies.map(|tally| tally.amounts.long_segments))
-        }
-        Fact::Unknown(_) => None,
-    };
-    let ferries = Row::named(&layer.keys).filter_map(of_ferries).max().unwrap_or_default();
+    let ferries = long_segments_of_ferries(layer);
     let figures = amounts.zip(ferries).map(|(amounts, ferries)| amounts.long_segments.saturating_sub(ferries));
     let gain = figures.new.saturating_sub(figures.old);
     let is_of_ferries = is_ferry_layer(&lossy(name));
     let usual_gain = if has_straight_lines(zooms) { figures.old / 2 } else { figures.old / 10 };
     if gain > usual_gain && gain as f64 >= budget.min_spikes && layer.is_present.old && !is_of_ferries {
-        judged.find(DriftRule::Spike, Statement::new(Some(name), z, Claim::LongSegments, figures));
+        results.report(DriftRule::Spike, Statement::new(Some(name), z, Claim::LongSegments, figures));
     }
 }
 
 /// Checks the layers that are beyond the census's limit, of which only the total number of features is known.
-pub(super) fn judge_unlisted(z: u8, unlisted: &Unlisted, budget: Budget, judged: &mut RuleResults) {
+pub(super) fn check_unlisted(z: u8, unlisted: &Unlisted, budget: Budget, results: &mut RuleResults) {
     if unlisted.is_kept == Fact::Known(true) {
         return;
     }
-    for (name, &features) in unlisted.crowded_out.iter().filter(|(_, features)| budget.counts(**features)) {
-        judged.find(DriftRule::LayerLost, Statement::new(Some(name), z, Claim::LayerUnlisted, Sides::same(features)));
+    for (name, &features) in unlisted.crowded_out.iter().filter(|(_, features)| budget.is_enough(**features)) {
+        results
+            .report(DriftRule::LayerLost, Statement::new(Some(name), z, Claim::LayerUnlisted, Sides::same(features)));
     }
     // Any decrease of the total could be the loss of one whole layer.
     let fall = unlisted.count.old.saturating_sub(unlisted.count.new);
-    if budget.counts(fall) || budget.is_exceeded(Measure::Features, unlisted.count) {
-        judged.find(DriftRule::Amount, Statement::new(None, z, Claim::OtherLayers, unlisted.count));
+    if budget.is_enough(fall) || budget.is_exceeded(Measure::Features, unlisted.count) {
+        results.report(DriftRule::Amount, Statement::new(None, z, Claim::OtherLayers, unlisted.count));
     } else {
-        judged.cannot_judge(DriftRule::LayerLost, None, z, "some layers", Unknown::TooManyNames);
+        results.cannot_check(DriftRule::LayerLost, None, z, "some layers", Unknown::TooManyNames);
     }
 }

@@ -11,23 +11,26 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::identifiers::Identifiers;
-use super::judged::RuleResults;
 use super::keys::KeyRules;
+use super::results::RuleResults;
 use super::{Budget, Budgets, DriftRule, Measure, labels, layers};
 use crate::base::support::sides::Sides;
 use crate::compare::explain::{Claim, Explanation, KeyClaim, Statement, StatementDetail, shown_name};
 use crate::compare::facts::{Fact, Facts, KeyFacts, LayerFacts, Row, TileFacts, Unknown, ZoomFacts, paired};
 use crate::snapshot::census::{Amounts, Dimension, LayerChange, Name, is_name_key, kind_of_type};
 
+/// Everything that the new build lost.
 pub(crate) struct Losses {
     /// The losses before they are merged, so each is about one zoom.
     pub statements: Vec<Statement>,
     /// The layers and zooms at which the census has too little detail to rule out a loss.
     pub unjudged: BTreeSet<(Name, u8)>,
+    /// The warnings about what could not be checked.
     pub warnings: Vec<String>,
 }
 
 impl Budget {
+    /// Whether a figure fell by more than the budget.
     fn is_loss(&self, measure: Measure, figures: Sides<u64>) -> bool {
         figures.new < figures.old && self.is_exceeded(measure, figures)
     }
@@ -51,101 +54,105 @@ impl Budget {
 struct LayerLosses<'a> {
     rules: KeyRules<'a>,
     /// Whether every fact that could show a loss was known.
-    is_judged: bool,
+    is_checked: bool,
 }
 
 impl LayerLosses<'_> {
-    fn find(&mut self, claim: Claim, figures: Sides<u64>) {
-        self.find_with(claim, figures, StatementDetail::default());
+    fn report(&mut self, claim: Claim, figures: Sides<u64>) {
+        self.report_with(claim, figures, StatementDetail::default());
     }
 
-    fn find_with(&mut self, claim: Claim, figures: Sides<u64>, detail: StatementDetail) {
+    /// Records a loss. Only the statement is kept in the end, so the rule that it is filed under does not matter.
+    fn report_with(&mut self, claim: Claim, figures: Sides<u64>, detail: StatementDetail) {
         let KeyRules { z, name, layer, .. } = self.rules;
         let detail = StatementDetail { layer_features: layer.features, ..detail };
         let statement = Statement { detail, ..Statement::new(Some(name), z, claim, figures) };
-        self.rules.judged.find(DriftRule::Amount, statement);
+        self.rules.results.report(DriftRule::Amount, statement);
     }
 
-    fn find_in_key(&mut self, key: &Name, claim: KeyClaim, figures: Sides<u64>) {
-        self.find(Claim::Key { key: key.clone(), claim }, figures);
+    fn report_in_key(&mut self, key: &Name, claim: KeyClaim, figures: Sides<u64>) {
+        self.report(Claim::Key { key: key.clone(), claim }, figures);
     }
 
-    fn judge(&mut self) {
+    fn check(&mut self) {
         let layer = self.rules.layer;
-        let amounts = self.judge_amounts(layer);
+        let amounts = self.check_amounts(layer);
         // If a name key is gone, that loss already covers its names.
         let loses_name_key = Row::named(&layer.keys).any(|(key, facts)| is_name_key(key) && facts.features.new == 0);
         if matches!(layer.reading, Fact::Known(_)) && !loses_name_key {
             let KeyRules { z, name, budget, .. } = self.rules;
-            labels::judge_names(z, name, layer, budget, self.rules.judged);
+            labels::check_names(z, name, layer, budget, self.rules.results);
         }
         if layer.repeats_a_key.new && !layer.repeats_a_key.old {
-            self.find(Claim::RepeatedKeys, layer.features);
+            self.report(Claim::RepeatedKeys, layer.features);
         }
         for row in &layer.keys {
             match row {
                 Row::Named(name, key) if key.features.old > 0 && key.features.new > 0 => {
-                    self.judge_key(name, key, amounts)
+                    self.check_key(name, key, amounts)
                 }
                 // The explanation has the statement for a key that is gone.
                 Row::Named(..) => {}
                 Row::Unlisted(unlisted) => {
-                    self.is_judged &= unlisted.is_kept == Fact::Known(true);
-                    self.rules.judge_unlisted(unlisted);
+                    self.is_checked &= unlisted.is_kept == Fact::Known(true);
+                    self.rules.check_unlisted(unlisted);
                 }
             }
         }
     }
 
     /// Returns the layer's amounts, which are zero if they are not known.
-    fn judge_amounts(&mut self, layer: &LayerFacts) -> Sides<Amounts> {
+    fn check_amounts(&mut self, layer: &LayerFacts) -> Sides<Amounts> {
         let budget = self.rules.budget;
         let Fact::Known(amounts) = layer.amounts else {
-            self.is_judged = false;
+            self.is_checked = false;
             if budget.is_loss(Measure::Features, layer.features) {
-                self.find(Claim::Features, layer.features);
+                self.report(Claim::Features, layer.features);
             }
             return Sides::default();
         };
         if let Some(dimension) = budget.shrunken_dimension(amounts, Sides::default()) {
             let sizes = amounts.map(|amounts| amounts.of(dimension));
             match dimension {
-                Dimension::Points if sizes == layer.features => self.find(Claim::Features, sizes),
-                Dimension::Points => self.find(Claim::PointsInside, sizes),
-                Dimension::Length => self.find(Claim::Length, sizes),
-                Dimension::Area => self.find(Claim::Area, sizes),
+                Dimension::Points if sizes == layer.features => self.report(Claim::Features, sizes),
+                Dimension::Points => self.report(Claim::PointsInside, sizes),
+                Dimension::Length => self.report(Claim::Length, sizes),
+                Dimension::Area => self.report(Claim::Area, sizes),
             }
         }
         amounts
     }
 
-    fn judge_key(&mut self, name: &Name, key: &KeyFacts, layer_amounts: Sides<Amounts>) {
+    /// Checks a key that both sides have: first the amounts of its features, then its kinds of value, then its values.
+    fn check_key(&mut self, name: &Name, key: &KeyFacts, layer_amounts: Sides<Amounts>) {
         let budget = self.rules.budget;
+        // The values are compared with `whole`. If the key itself shrank, that is the key's amounts, so that each of
+        // its values does not report the same loss again.
         let mut whole = layer_amounts;
         match key.amounts {
             Fact::Known(amounts) => {
                 if let Some(dimension) = budget.shrunken_dimension(amounts, layer_amounts) {
                     let sizes = amounts.map(|amounts| amounts.of(dimension));
                     match dimension {
-                        Dimension::Points => self.find_in_key(name, KeyClaim::Count, key.features),
-                        Dimension::Length => self.find_in_key(name, KeyClaim::Length, sizes),
-                        Dimension::Area => self.find_in_key(name, KeyClaim::Area, sizes),
+                        Dimension::Points => self.report_in_key(name, KeyClaim::Count, key.features),
+                        Dimension::Length => self.report_in_key(name, KeyClaim::Length, sizes),
+                        Dimension::Area => self.report_in_key(name, KeyClaim::Area, sizes),
                     }
                     whole = amounts;
                 }
             }
             // Merging lines lowers every count, so only the key's share of the layer can be checked.
             Fact::Unknown(_) if budget.loses_share(key.features, self.rules.layer.features) => {
-                self.find_in_key(name, KeyClaim::Count, key.features);
+                self.report_in_key(name, KeyClaim::Count, key.features);
             }
             Fact::Unknown(_) => {}
         }
-        let retyped_kind = self.judge_kinds(name, key);
-        self.judge_values(name, key, whole, retyped_kind);
+        let retyped_kind = self.check_kinds(name, key);
+        self.check_values(name, key, whole, retyped_kind);
     }
 
     /// Checks for a change of type. Returns the kind of value that was replaced, whose single values need no findings.
-    fn judge_kinds(&mut self, name: &Name, key: &KeyFacts) -> Option<&'static str> {
+    fn check_kinds(&mut self, name: &Name, key: &KeyFacts) -> Option<&'static str> {
         let (&old, _) = paired(key.kinds.as_ref()).find(|(_, counts)| counts.new < counts.old)?;
         let (&new, counts) = paired(key.kinds.as_ref()).find(|(_, counts)| counts.new > counts.old)?;
         // Where a key had both kinds already, their counts also move when lines are merged or features are added.
@@ -155,34 +162,35 @@ impl LayerLosses<'_> {
         }
         let claim = Claim::Key { key: name.clone(), claim: KeyClaim::Type(Sides { old, new }) };
         let detail = StatementDetail::default().with_examples(key.changed_examples().into_iter().take(1));
-        self.find_with(claim, Sides::same(counts.new - counts.old), detail);
+        self.report_with(claim, Sides::same(counts.new - counts.old), detail);
         Some(old)
     }
 
-    fn judge_values(&mut self, name: &Name, key: &KeyFacts, whole: Sides<Amounts>, retyped_kind: Option<&str>) {
+    /// Finds the values that are gone, and the classes that shrank. The values of `retyped_kind` are skipped.
+    fn check_values(&mut self, name: &Name, key: &KeyFacts, whole: Sides<Amounts>, retyped_kind: Option<&str>) {
         let budget = self.rules.budget;
         let counts = match (&key.values.old, &key.values.new) {
             (Fact::Known(old), Fact::Known(new)) => Sides { old, new },
             (Fact::Known(old), Fact::Unknown(why)) => {
-                return self.judge_uncounted(name, key, old.len(), old.values().max().copied(), *why);
+                return self.check_uncounted(name, key, old.len(), old.values().max().copied(), *why);
             }
-            (Fact::Unknown(_), Fact::Known(new)) => return self.rules.judge_collapsed_values(name, key, new.len()),
+            (Fact::Unknown(_), Fact::Known(new)) => return self.rules.check_collapsed_values(name, key, new.len()),
             // The key has ids or names, whose single values are not counted on either side.
             (Fact::Unknown(_), Fact::Unknown(_)) => return,
         };
         for (value, counts) in paired(counts).filter(|(value, _)| Some(kind_of_type(value.type_name())) != retyped_kind)
         {
             match &key.reading {
-                _ if counts.new == 0 => self.find_in_key(name, KeyClaim::ValueRemoved(value.clone()), counts),
+                _ if counts.new == 0 => self.report_in_key(name, KeyClaim::ValueRemoved(value.clone()), counts),
                 Fact::Known(reading) => {
                     let amounts = reading.tallies[value].map(|tally| tally.amounts);
                     if let Some(dimension) = budget.shrunken_dimension(amounts, whole) {
                         let (claim, figures) = KeyClaim::of_class_size(value, dimension, amounts);
-                        self.find_in_key(name, claim, figures);
+                        self.report_in_key(name, claim, figures);
                     }
                 }
                 Fact::Unknown(_) if budget.value_loses_share(counts, key.features) => {
-                    self.find_in_key(name, KeyClaim::ValueCount(value.clone()), counts);
+                    self.report_in_key(name, KeyClaim::ValueCount(value.clone()), counts);
                 }
                 Fact::Unknown(_) => {}
             }
@@ -191,60 +199,62 @@ impl LayerLosses<'_> {
 
     /// Checks a key that had this many `values`, and now has too many to count. That is a loss if they were classes.
     /// They count as classes if `commonest`, the count of the most common value, is large. Otherwise they were ids.
-    fn judge_uncounted(&mut self, name: &Name, key: &KeyFacts, values: usize, commonest: Option<u64>, why: Unknown) {
-        if commonest.is_some_and(|features| self.rules.budget.counts(features)) {
-            self.find_in_key(name, KeyClaim::Uncounted(values as u64), key.features);
+    fn check_uncounted(&mut self, name: &Name, key: &KeyFacts, values: usize, commonest: Option<u64>, why: Unknown) {
+        if commonest.is_some_and(|features| self.rules.budget.is_enough(features)) {
+            self.report_in_key(name, KeyClaim::Uncounted(values as u64), key.features);
         } else {
             let what = format!("whether a value of {} is gone", shown_name(name));
-            self.rules.judged.cannot_judge(DriftRule::ValueLost, Some(self.rules.name), self.rules.z, &what, why);
+            self.rules.results.cannot_check(DriftRule::ValueLost, Some(self.rules.name), self.rules.z, &what, why);
         }
     }
 }
 
 /// Finds the losses in a layer that changed at zoom `z`. Returns whether every fact that could show one was known.
-fn judge_layer(
+fn check_layer(
     z: u8,
     zoom: &ZoomFacts,
     name: &Name,
     layer: &LayerFacts,
     budget: Budget,
-    judged: &mut RuleResults,
+    results: &mut RuleResults,
 ) -> bool {
     // Both builds have the same data, so there is no need to allow for thinning or for identifiers that change.
     let old_kinds = &BTreeMap::new();
     let identifiers = &Identifiers::default();
-    let rules = KeyRules { z, name, layer, budget, old_kinds, identifiers, is_thinned: false, overzoom: 0, judged };
+    let rules = KeyRules { z, name, layer, budget, old_kinds, identifiers, is_thinned: false, overzoom: 0, results };
     // A layer that shares its name with another in some tile may be hidden by that one.
-    let mut losses = LayerLosses { rules, is_judged: !zoom.repeats_a_layer.new };
-    losses.judge();
-    losses.is_judged
+    let mut losses = LayerLosses { rules, is_checked: !zoom.repeats_a_layer.new };
+    losses.check();
+    losses.is_checked
 }
 
 impl Losses {
     /// Finds all the losses. `tiles` must have the facts of each zoom at which a tile may have been lost.
     pub fn of(facts: &Facts, explanation: &Explanation, tiles: &BTreeMap<u8, TileFacts>, budgets: &Budgets) -> Self {
-        let mut judged = RuleResults::default();
+        let mut results = RuleResults::default();
         let mut unjudged = BTreeSet::new();
         for (&z, zoom) in &facts.0 {
             if zoom.repeats_a_layer.new && !zoom.repeats_a_layer.old {
-                judged.find(DriftRule::LayerLost, Statement::new(None, z, Claim::RepeatedLayers, Sides::default()));
+                results.report(DriftRule::LayerLost, Statement::new(None, z, Claim::RepeatedLayers, Sides::default()));
             }
             for row in &zoom.layers {
                 match row {
                     Row::Named(name, layer) if layer.is_present == Sides::same(true) && !layer.is_unchanged() => {
-                        let is_judged = judge_layer(z, zoom, name, layer, budgets.of_layer(Some(name)), &mut judged);
-                        if !is_judged {
+                        let is_checked = check_layer(z, zoom, name, layer, budgets.of_layer(Some(name)), &mut results);
+                        if !is_checked {
                             unjudged.insert((name.clone(), z));
                         }
                     }
                     Row::Named(..) => {}
-                    Row::Unlisted(unlisted) => layers::judge_unlisted(z, unlisted, budgets.of_layer(None), &mut judged),
+                    Row::Unlisted(unlisted) => {
+                        layers::check_unlisted(z, unlisted, budgets.of_layer(None), &mut results)
+                    }
                 }
             }
         }
-        let warnings = judged.warnings(&[]);
+        let warnings = results.warnings(&[]);
         let mut statements: Vec<Statement> = explanation.absences().cloned().collect();
-        statements.extend(judged.findings.into_iter().map(|finding| finding.statement));
+        statements.extend(results.findings.into_iter().map(|finding| finding.statement));
         for (&z, tiles) in tiles.iter().filter(|(_, tiles)| tiles.lost > 0) {
             let figures = Sides { old: tiles.filled, new: tiles.filled - tiles.lost };
             statements.push(Statement::new(None, z, Claim::TilesLost, figures));

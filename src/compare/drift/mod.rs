@@ -6,7 +6,7 @@
 //!
 //! 1. The rules in `tiles`, `layers`, `keys`, `labels`, `samples`, `piles` and `regions` read the facts and write to a
 //!    `RuleResults`. A change that is over its budget becomes a `BudgetFinding`, which is a `Statement` together with
-//!    its `DriftRule`. Where a fact is unknown, a rule gives a finding or calls `cannot_judge`, which leads to a
+//!    its `DriftRule`. Where a fact is unknown, a rule gives a finding or calls `cannot_check`, which leads to a
 //!    warning. `Thinning` and `Identifiers` tell the rules which zooms and which values change with any new data.
 //! 2. If the map has a style, each finding is given the style layers that read it, and `style` adds findings for the
 //!    style layers that are broken.
@@ -40,7 +40,6 @@ mod exceptions;
 mod finding;
 mod gains;
 mod identifiers;
-mod judged;
 mod keys;
 mod labels;
 mod layers;
@@ -49,6 +48,7 @@ mod numbers;
 mod piles;
 mod regional_keys;
 mod regions;
+mod results;
 mod rule;
 mod samples;
 mod settings;
@@ -66,7 +66,7 @@ pub(crate) use rule::DriftRule;
 pub(crate) use settings::Budgets;
 pub(crate) use style::{InputData, StyleBreaks};
 
-use self::judged::RuleResults;
+use self::results::RuleResults;
 use self::thinning::Thinning;
 use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
@@ -78,6 +78,7 @@ use crate::read::archive::ThinnedZooms;
 
 /// Everything that is known about how a build differs from its baseline.
 pub(crate) struct BuildFacts<'a> {
+    /// The comparison of the two censuses.
     pub census: Facts,
     pub regions: RegionFacts,
     /// The facts about the lost tiles of each zoom.
@@ -86,6 +87,7 @@ pub(crate) struct BuildFacts<'a> {
     pub failed_landmarks: Vec<BudgetFinding>,
     /// The baseline's attribution, if the build has none.
     pub lost_attribution: Option<String>,
+    /// The zooms at which the tile generator dropped some features.
     pub thinned: &'a ThinnedZooms,
     pub traces: TraceFinder<'a>,
 }
@@ -116,46 +118,71 @@ pub(crate) struct Findings {
     pub listed: Vec<BudgetFinding>,
     /// How many other findings were accepted by known exceptions.
     pub known: u64,
+    /// The rules that were silenced.
     pub allowed: Vec<Allowed<DriftRule>>,
     pub warnings: Vec<String>,
 }
 
+/// Applies the rules that need only the facts and the budgets. The order matters, because a rule skips what an earlier
+/// one has already reported.
+fn apply_rules(facts: &BuildFacts<'_>, budgets: &Budgets, thinning: &Thinning) -> Result<RuleResults> {
+    let mut results = RuleResults::default();
+    tiles::check(facts, thinning, budgets.of_layer(None), &mut results)?;
+    layers::check(&facts.census, budgets, thinning, &mut results);
+    labels::check_labels(&facts.census, budgets, thinning, &mut results);
+    piles::check_regions(facts, budgets, &mut results);
+    piles::check_strays(facts, budgets, &mut results);
+    regions::check(facts, budgets, &mut results)?;
+    regional_keys::check(facts, budgets, &mut results);
+    Ok(results)
+}
+
+/// Removes the findings that the known exceptions accept from `found`, and returns them. Adds a warning for each
+/// exception that matches nothing.
+fn apply_exceptions(
+    facts: &BuildFacts<'_>,
+    budgets: &Budgets,
+    found: &mut Vec<BudgetFinding>,
+    warnings: &mut Vec<String>,
+) -> Vec<BudgetFinding> {
+    let mut accepted = Vec::new();
+    for (index, known) in budgets.known.iter().enumerate() {
+        // An earlier exception may already have accepted the findings that this one is about.
+        let is_about_accepted = accepted.iter().any(|finding| exceptions::covers(known, finding));
+        match exceptions::take_accepted(known, found, |parts| facts.join(parts, budgets)) {
+            Some(findings) => accepted.extend(findings),
+            None if is_about_accepted || budgets.allows(known.rule) => {}
+            None => warnings.push(format!("{}: {}", budgets.path.display(), known.unused_message(index + 1))),
+        }
+    }
+    accepted
+}
+
 impl Findings {
+    /// Applies every rule, and then the user's exceptions. `style` is `None` if the map has no style.
     pub fn of(facts: &BuildFacts<'_>, budgets: &Budgets, style: Option<&StyleFacts<'_>>) -> Result<Self> {
         let thinning = &Thinning::of(facts.thinned, &facts.census);
-        let mut judged = RuleResults::default();
-        tiles::judge(facts, thinning, budgets.of_layer(None), &mut judged)?;
-        layers::judge(&facts.census, budgets, thinning, &mut judged);
-        labels::judge_labels(&facts.census, budgets, thinning, &mut judged);
-        piles::judge_regions(facts, budgets, &mut judged);
-        piles::judge_strays(facts, budgets, &mut judged);
-        regions::judge(facts, budgets, &mut judged)?;
-        regional_keys::judge(facts, budgets, &mut judged);
+        let results = apply_rules(facts, budgets, thinning)?;
         let mut warnings = budgets.unmatched_names(&facts.census);
-        warnings.extend(judged.warnings(&budgets.allow));
+        warnings.extend(results.warnings(&budgets.allow));
         if !budgets.allows(DriftRule::Region) {
             warnings.extend(regions::narrowness_warning(facts));
         }
-        let mut found = judged.findings;
+
+        let mut found = results.findings;
         found.extend(facts.failed_landmarks.iter().cloned());
         found.extend(facts.attribution_finding());
         if let Some(style) = style {
-            found.iter_mut().for_each(|finding| finding.style_layers = Some(finding.statement.readers(style)));
+            for finding in &mut found {
+                finding.style_layers = Some(finding.statement.readers(style));
+            }
             let breaks = StyleBreaks::of(style, &facts.census, InputData::Other(budgets, thinning));
             found.extend(breaks.findings);
             warnings.extend(breaks.warnings);
         }
+
         drop_allowed(&mut found, &budgets.allow);
-        let mut accepted = Vec::new();
-        for (index, known) in budgets.known.iter().enumerate() {
-            // An earlier exception may already have accepted the findings that this one is about.
-            let is_about_accepted = accepted.iter().any(|finding| exceptions::covers(known, finding));
-            match exceptions::take_accepted(known, &mut found, |parts| facts.join(parts, budgets)) {
-                Some(findings) => accepted.extend(findings),
-                None if is_about_accepted || budgets.allows(known.rule) => {}
-                None => warnings.push(format!("{}: {}", budgets.path.display(), known.unused_message(index + 1))),
-            }
-        }
+        let accepted = apply_exceptions(facts, budgets, &mut found, &mut warnings);
         let mut listed = facts.join(found, budgets);
         for finding in &mut listed {
             finding.region = finding.region.or_else(|| cause::place_of(finding, &facts.regions));
@@ -169,6 +196,7 @@ impl Findings {
         if self.listed.is_empty() { Verdict::Pass } else { Verdict::Findings }
     }
 
+    /// Returns the number of listed findings of every rule, including the rules that have none.
     pub fn counts(&self) -> BTreeMap<DriftRule, usize> {
         let count = |rule: DriftRule| self.listed.iter().filter(|finding| finding.rule == rule).count();
         DriftRule::ALL.iter().map(|&rule| (rule, count(rule))).collect()

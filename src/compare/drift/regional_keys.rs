@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::judged::RuleResults;
+use super::results::RuleResults;
 use super::{Budget, BudgetFinding, Budgets, BuildFacts, DriftRule};
 use crate::base::support::sides::Sides;
 use crate::base::tile::Cell;
@@ -13,6 +13,7 @@ use crate::compare::facts::{Fact, KeyRegions, Row};
 #[derive(Clone, Copy, Default)]
 struct RegionKeyCounts {
     features: Sides<u64>,
+    /// How many of the features have the key.
     holders: Sides<u64>,
 }
 
@@ -44,30 +45,36 @@ fn stripped_regions(key: &KeyRegions, level: u8, budget: Budget) -> BTreeMap<Cel
     found
 }
 
+/// How many features lost the key in all these regions together.
+fn total_stripped(regions: &BTreeMap<Cell, RegionKeyCounts>) -> u128 {
+    regions.values().map(|counts| u128::from(counts.stripped())).sum()
+}
+
 /// Returns the regions of the level that shows most of the loss. If the features are scattered, their regions touch
 /// only at a level with larger regions.
 fn clearest_regions(key: &KeyRegions, budget: Budget) -> BTreeMap<Cell, RegionKeyCounts> {
     let finest = key.features.keys().next().map_or(0, |region| region.level);
-    let stripped =
-        |regions: &BTreeMap<Cell, RegionKeyCounts>| regions.values().map(|it| u128::from(it.stripped())).sum::<u128>();
-    (0..=finest).map(|level| stripped_regions(key, level, budget)).max_by_key(stripped).unwrap_or_default()
+    (0..=finest).map(|level| stripped_regions(key, level, budget)).max_by_key(total_stripped).unwrap_or_default()
 }
 
-pub(super) fn judge(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut RuleResults) {
+/// Adds a finding for each region in which a key is lost. A key that is gone from the whole zoom, or that has a finding
+/// of `key-share`, is skipped.
+pub(super) fn check(facts: &BuildFacts<'_>, budgets: &Budgets, results: &mut RuleResults) {
     let z = facts.regions.z;
     let Some(zoom) = facts.census.0.get(&z) else { return };
     for (layer_name, layer) in Row::named(&zoom.layers).filter(|(_, layer)| !layer.is_unchanged()) {
         let budget = budgets.of_layer(Some(layer_name));
         for (name, key) in Row::named(&layer.keys) {
-            if key.features.new == 0 || judged.has_in_key(DriftRule::KeyShare, layer_name, name, z) {
+            if key.features.new == 0 || results.has_in_key(DriftRule::KeyShare, layer_name, name, z) {
                 continue;
             }
             let regions = match &facts.regions.keys {
                 Fact::Known(keys) => keys.get(&[layer_name.clone(), name.clone()]),
                 Fact::Unknown(why) => {
-                    if budget.counts(Budget::shortfall(key.features, layer.features)) {
+                    // The warning is needed only if the key lost enough features in the whole zoom for a finding.
+                    if budget.is_enough(Budget::shortfall(key.features, layer.features)) {
                         let what = format!("whether {} is lost in one part of the map", shown_name(name));
-                        judged.cannot_judge(DriftRule::Region, Some(layer_name), z, &what, *why);
+                        results.cannot_check(DriftRule::Region, Some(layer_name), z, &what, *why);
                     }
                     None
                 }
@@ -76,7 +83,7 @@ pub(super) fn judge(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut Rule
                 let claim = Claim::Key { key: name.clone(), claim: KeyClaim::Count };
                 let detail = StatementDetail { layer_features: counts.features, ..StatementDetail::default() };
                 let statement = Statement { detail, ..Statement::new(Some(layer_name), z, claim, counts.holders) };
-                judged.findings.push(BudgetFinding::at(region, DriftRule::Region, statement));
+                results.findings.push(BudgetFinding::at(region, DriftRule::Region, statement));
             }
         }
     }

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::judged::RuleResults;
+use super::results::RuleResults;
 use super::{Budget, BudgetFinding, Budgets, BuildFacts, DriftRule, Measure};
 use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
@@ -23,18 +23,19 @@ use crate::snapshot::census::{Amounts, Name, TILE_AREA};
 /// A region has lost a layer by accident if this many of the layer's lines still run into it.
 const MIN_LINES_LEADING_IN: u64 = 2;
 
-pub(super) fn judge(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut RuleResults) -> Result<()> {
+/// Applies the rule `region` to the amounts of each layer. `regional_keys` applies it to the keys.
+pub(super) fn check(facts: &BuildFacts<'_>, budgets: &Budgets, results: &mut RuleResults) -> Result<()> {
     let regions = &facts.regions;
     let z = regions.z;
     let rows = match &regions.layers {
         Fact::Known(rows) => rows,
         Fact::Unknown(why) => {
-            judged.cannot_judge(DriftRule::Region, None, z, "the regions", *why);
+            results.cannot_check(DriftRule::Region, None, z, "the regions", *why);
             return Ok(());
         }
     };
     if let Fact::Unknown(why) = regions.lengths_and_areas {
-        judged.cannot_judge(DriftRule::Region, None, z, "the lengths and areas in each region", why);
+        results.cannot_check(DriftRule::Region, None, z, "the lengths and areas in each region", why);
     }
     let has_lengths_and_areas = regions.lengths_and_areas == Fact::Known(());
     for row in rows {
@@ -42,11 +43,11 @@ pub(super) fn judge(facts: &BuildFacts<'_>, budgets: &Budgets, judged: &mut Rule
             Row::Named(layer, by_region) => {
                 let rules = RegionRules { facts, layer, budget: budgets.of_layer(Some(layer)), has_lengths_and_areas };
                 for (&region, &amounts) in by_region.iter().filter(|(_, amounts)| !amounts.are_equal()) {
-                    rules.judge(region, amounts, judged)?;
+                    rules.check(region, amounts, results)?;
                 }
             }
             Row::Unlisted(_) => {
-                judged.cannot_judge(DriftRule::Region, None, z, "the regions of some layers", Unknown::TooManyNames);
+                results.cannot_check(DriftRule::Region, None, z, "the regions of some layers", Unknown::TooManyNames);
             }
         }
     }
@@ -77,12 +78,13 @@ struct RegionRules<'a> {
     facts: &'a BuildFacts<'a>,
     layer: &'a Name,
     budget: Budget,
+    /// Whether the baseline recorded lengths and areas. If not, only the numbers of features are checked.
     has_lengths_and_areas: bool,
 }
 
 impl RegionRules<'_> {
     /// Adds a finding for the first measure that is over its budget in this region.
-    fn judge(&self, region: Cell, amounts: Sides<Amounts>, judged: &mut RuleResults) -> Result<()> {
+    fn check(&self, region: Cell, amounts: Sides<Amounts>, results: &mut RuleResults) -> Result<()> {
         let features = amounts.map(|amounts| amounts.features);
         let length = amounts.map(|amounts| amounts.length);
         let area = self.covered_area(region, amounts.map(|amounts| amounts.area))?;
@@ -99,17 +101,18 @@ impl RegionRules<'_> {
                 found.push((Claim::Length, length));
             } else if loses_features {
                 found.push((Claim::Features, features));
-            } else if features.new == 0 && self.has_lost_lines(region, length, judged)? {
+            } else if features.new == 0 && self.has_lost_lines(region, length, results)? {
                 found.push((Claim::Length, length));
             }
         }
         for (claim, figures) in found {
             let statement = Statement::new(Some(self.layer), region.z, claim, figures);
-            judged.findings.push(BudgetFinding::at(region, DriftRule::Region, statement));
+            results.findings.push(BudgetFinding::at(region, DriftRule::Region, statement));
         }
         Ok(())
     }
 
+    /// Whether a figure changed by more than its percentage, and fell by at least its minimum.
     fn is_loss(&self, measure: Measure, figures: Sides<u64>) -> bool {
         let is_known = self.has_lengths_and_areas || measure == Measure::Features;
         let fall = figures.old.saturating_sub(figures.new);
@@ -137,6 +140,7 @@ impl RegionRules<'_> {
         }
         // Overlapping polygons were removed, and only the tiles can tell whether that left a gap.
         Ok(match self.facts.traces.covered_area(region, self.layer)? {
+            // The measured area is approximate, and no more can have been uncovered than the area that was removed.
             Fact::Known(area) => {
                 Sides { old: covered.old, new: area.max(covered.old.saturating_sub(sums.old - sums.new)) }
             }
@@ -146,20 +150,21 @@ impl RegionRules<'_> {
 
     /// Whether a region lost all its lines by accident, for example through a failed query. It may instead have had
     /// only one line, which was rerouted.
-    fn has_lost_lines(&self, region: Cell, length: Sides<u64>, judged: &mut RuleResults) -> Result<bool> {
+    fn has_lost_lines(&self, region: Cell, length: Sides<u64>, results: &mut RuleResults) -> Result<bool> {
         // A layer of labels leaves out the pieces that are too short for their text.
         if !self.is_loss(Measure::Length, length) || is_label_layer(&lossy(self.layer)) {
             return Ok(false);
         }
+        // A lost layer or a lost tile already explains the missing lines.
         let is_hole = |finding: &BudgetFinding| finding.rule == DriftRule::TileLost && finding.places.contains(&region);
-        if judged.has(DriftRule::LayerLost, self.layer, region.z) || judged.findings.iter().any(is_hole) {
+        if results.has(DriftRule::LayerLost, self.layer, region.z) || results.findings.iter().any(is_hole) {
             return Ok(false);
         }
         match self.facts.traces.find(region, Some(self.layer))? {
             Fact::Known(traces) => Ok(traces.beside >= MIN_LINES_LEADING_IN),
             Fact::Unknown(why) => {
                 let what = "whether lines still run into the regions that lost the layer";
-                judged.cannot_judge(DriftRule::Region, Some(self.layer), region.z, what, why);
+                results.cannot_check(DriftRule::Region, Some(self.layer), region.z, what, why);
                 Ok(false)
             }
         }
@@ -179,6 +184,7 @@ pub(super) fn join_touching(findings: Vec<BudgetFinding>) -> Vec<BudgetFinding> 
     for group in groups.into_values() {
         for patch in Cell::patches(group.keys().copied().collect()) {
             let parts = patch.iter().map(|region| &group[region].statement).collect_vec();
+            // The joined finding keeps the region that changed most, and has the summed figures of the whole patch.
             let most_changed = patch.iter().max_by_key(|region| group[region].statement.size);
             let mut whole = group[most_changed.expect("a patch has a region")].clone();
             whole.statement.figures = Sides::sum(parts.iter().map(|part| part.figures));

@@ -18,7 +18,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::identifiers::Identifiers;
-use super::judged::RuleResults;
+use super::results::RuleResults;
 use super::{Budget, DriftRule, gains, piles};
 use crate::base::feature::Value;
 use crate::base::support::sides::Sides;
@@ -33,36 +33,38 @@ const MIN_SAMPLED: u64 = 8;
 /// The values of a key count as swapped between features only if at least this percentage of them is left.
 const MIN_PERCENT_LEFT: u64 = 80;
 
-pub(super) fn judge(
+/// Applies every rule that reads the samples of a layer: `shift`, `reshuffle`, and the checks for piles and copies.
+pub(super) fn check(
     z: u8,
     name: &Name,
     layer: &LayerFacts,
     budget: Budget,
     identifiers: &Identifiers,
-    judged: &mut RuleResults,
+    results: &mut RuleResults,
 ) {
     let shapes = match layer.shapes {
         Fact::Known(shapes) => shapes,
         Fact::Unknown(_) if layer.is_unchanged() => return,
         Fact::Unknown(why) => {
-            return judged.cannot_judge(DriftRule::Shift, None, z, "whether features moved or swapped values", why);
+            return results.cannot_check(DriftRule::Shift, None, z, "whether features moved or swapped values", why);
         }
     };
-    judge_shift(z, name, shapes, budget, judged);
-    piles::judge_spot(z, name, shapes.piles, budget, judged);
+    check_shift(z, name, shapes, budget, results);
+    piles::check_spot(z, name, shapes.piles, budget, results);
     if gains::has_new_copies(layer, shapes, budget) {
-        judged.find(DriftRule::Amount, Statement::new(Some(name), z, Claim::Copies, shapes.single));
+        results.report(DriftRule::Amount, Statement::new(Some(name), z, Claim::Copies, shapes.single));
     }
-    judge_reshuffles(z, name, layer, budget, identifiers, judged);
+    check_reshuffles(z, name, layer, budget, identifiers, results);
 }
 
-fn judge_reshuffles(
+/// Applies the rule `reshuffle` to each key of a layer.
+fn check_reshuffles(
     z: u8,
     name: &Name,
     layer: &LayerFacts,
     budget: Budget,
     identifiers: &Identifiers,
-    judged: &mut RuleResults,
+    results: &mut RuleResults,
 ) {
     // Only the most common name key is checked, because its translations would repeat the same finding.
     let name_keys = Row::named(&layer.keys).filter(|(key, _)| is_name_key(key));
@@ -73,20 +75,21 @@ fn judge_reshuffles(
             continue;
         }
         let figures = kept_in_sample(facts, reading);
-        if figures.old >= MIN_SAMPLED && budget.counts(facts.features.old) && budget.is_over_in_sample(figures) {
+        if figures.old >= MIN_SAMPLED && budget.is_enough(facts.features.old) && budget.is_over_in_sample(figures) {
             let claim = Claim::Key { key: key.clone(), claim: KeyClaim::Reshuffled };
             let detail = StatementDetail::default().with_examples(facts.changed_examples().into_iter().take(1));
-            judged.find(DriftRule::Reshuffle, Statement { detail, ..Statement::new(Some(name), z, claim, figures) });
+            results.report(DriftRule::Reshuffle, Statement { detail, ..Statement::new(Some(name), z, claim, figures) });
         }
     }
 }
 
-fn judge_shift(z: u8, name: &Name, shapes: ShapeFacts, budget: Budget, judged: &mut RuleResults) {
+/// Applies the rule `shift`.
+fn check_shift(z: u8, name: &Name, shapes: ShapeFacts, budget: Budget, results: &mut RuleResults) {
     // A shape that is gone and was not replaced is a loss, which other rules check.
     let sampled = shapes.distinct.sampled;
     let replaced = (sampled.old - sampled.new).min(shapes.distinct.sampled_additions);
     let figures = Sides { old: sampled.old, new: sampled.old - replaced };
-    let is_large = sampled.old >= MIN_SAMPLED && budget.counts(shapes.distinct.estimated.old);
+    let is_large = sampled.old >= MIN_SAMPLED && budget.is_enough(shapes.distinct.estimated.old);
     let is_far = shapes.metres_moved.is_none_or(|metres| metres >= budget.shift_metres);
     if is_large && is_far && budget.is_over_in_sample(figures) {
         let detail = StatementDetail {
@@ -94,7 +97,7 @@ fn judge_shift(z: u8, name: &Name, shapes: ShapeFacts, budget: Budget, judged: &
             ..StatementDetail::default()
         };
         let statement = Statement::new(Some(name), z, Claim::ShapesChanged, figures);
-        judged.find(DriftRule::Shift, Statement { detail, ..statement });
+        results.report(DriftRule::Shift, Statement { detail, ..statement });
     }
 }
 
@@ -108,17 +111,18 @@ fn kept_in_sample(key: &KeyFacts, reading: &KeyReading) -> Sides<u64> {
 /// Whether the key still has its old values, on about as many features.
 fn keeps_values(name: &Name, key: &KeyFacts, layer: &LayerFacts) -> bool {
     let most = key.features.old.max(key.features.new);
-    let is_enough = |features: u64| 100.0 * features as f64 >= MIN_PERCENT_LEFT as f64 * most as f64;
+    let is_most = |features: u64| 100.0 * features as f64 >= MIN_PERCENT_LEFT as f64 * most as f64;
+    // If the values are counted, the counts give an exact answer. Otherwise a sample of the values has to do.
     if let (Fact::Known(old), Fact::Known(new)) = (&key.values.old, &key.values.new) {
         let left = paired(Sides { old, new }).map(|(_, counts)| counts.old.min(counts.new));
-        return is_enough(left.fold(0, u64::saturating_add));
+        return is_most(left.fold(0, u64::saturating_add));
     }
     let distinct = match (&layer.reading, key.distinct) {
         (Fact::Known(reading), _) if is_name_key(name) => reading.names,
         (_, Fact::Known(distinct)) => distinct,
         (_, Fact::Unknown(_)) => return false,
     };
-    distinct.keeps(MIN_PERCENT_LEFT) && is_enough(key.features.old.min(key.features.new))
+    distinct.keeps(MIN_PERCENT_LEFT) && is_most(key.features.old.min(key.features.new))
 }
 
 /// Whether the key seems to be the row number in the source. Such numbers move to other features when a row is added.
@@ -128,6 +132,8 @@ fn is_row_number(name: &Name, reading: &KeyReading, identifiers: &Identifiers) -
         return true;
     }
     let Some(Numbers { count, least, greatest, .. }) = reading.numbers.old else { return false };
+    // Row numbers start at 0 or 1, and there are about as many features as numbers. A row can have more than two
+    // features only if tiles cut it into pieces, and the key is then known to contain identifiers.
     let rows = greatest - least + 1.0;
     let has_one_each = identifiers.has_key(name) || 2.0 * rows >= count as f64;
     [0.0, 1.0].contains(&least) && greatest.fract() == 0.0 && rows <= 1.1 * count as f64 && has_one_each

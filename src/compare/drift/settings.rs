@@ -15,6 +15,7 @@ use crate::compare::facts::Facts;
 use crate::compare::known::{Allowed, Known};
 use crate::snapshot::census::Name;
 
+/// A number that the file may set. It keeps its position in the file, so that an error can point at it.
 type Setting = Option<Spanned<f64>>;
 
 /// The table `[budget]`, or one `[layer.NAME]` table.
@@ -39,36 +40,42 @@ struct BudgetTable {
     shift_metres: Setting,
 }
 
+/// Returns the value of a setting, or `default` if it is not set. Refuses NaN, and a value below `minimum`.
+fn at_least(minimum: f64, setting: &Setting, default: f64, file: &TomlFile) -> Result<f64> {
+    match setting {
+        Some(given) if *given.get_ref() >= minimum => Ok(*given.get_ref()),
+        Some(given) => Err(file.error(given.span(), format!("this budget must be {minimum} or more"))),
+        None => Ok(default),
+    }
+}
+
 impl BudgetTable {
+    /// Returns `base`, with the minimums of this table applied to it.
+    fn minimums_over(&self, base: Minimums, file: &TomlFile) -> Result<Minimums> {
+        Ok(Minimums {
+            features: at_least(0.0, &self.min_features, base.features, file)?,
+            length: at_least(0.0, &self.min_length, base.length, file)?,
+            area: at_least(0.0, &self.min_area, base.area, file)?,
+        })
+    }
+
     /// Returns `base`, with the settings of this table applied to it.
     fn over(&self, base: Budget, file: &TomlFile) -> Result<Budget> {
-        let at_least = |minimum: f64, setting: &Setting, default: f64| match setting {
-            Some(given) if *given.get_ref() >= minimum => Ok(*given.get_ref()),
-            Some(given) => Err(file.error(given.span(), format!("this budget must be {minimum} or more"))),
-            None => Ok(default),
-        };
-        let number = |setting: &Setting, default: f64| at_least(0.0, setting, default);
-        // A minimum that the user sets applies to every change, whether it is sharp or mild.
-        let minimums = |base: Minimums| {
-            Result::Ok(Minimums {
-                features: number(&self.min_features, base.features)?,
-                length: number(&self.min_length, base.length)?,
-                area: number(&self.min_area, base.area)?,
-            })
-        };
+        let number = |setting: &Setting, default: f64| at_least(0.0, setting, default, file);
         Ok(Budget {
             down_percent: number(&self.down_percent, base.down_percent)?,
             up_percent: number(&self.up_percent, base.up_percent)?,
             share_percent: number(&self.share_percent, base.share_percent)?,
-            minimums: minimums(base.minimums)?,
-            mild_minimums: minimums(base.mild_minimums)?,
+            // A minimum that the user sets applies to every change, whether it is sharp or mild.
+            minimums: self.minimums_over(base.minimums, file)?,
+            mild_minimums: self.minimums_over(base.mild_minimums, file)?,
             min_lost_key: number(&self.min_features, base.min_lost_key)?.min(Budget::DEFAULT.min_lost_key),
             min_land_gain: number(&self.min_area, base.min_land_gain)?,
-            judges_every_gain: base.judges_every_gain || self.up_percent.is_some(),
+            checks_every_gain: base.checks_every_gain || self.up_percent.is_some(),
             min_tiles: number(&self.min_tiles, base.min_tiles)?,
             names_percent: number(&self.names_percent, base.names_percent)?,
-            number_factor: at_least(1.0, &self.number_factor, base.number_factor)?,
-            range_factor: at_least(1.0, &self.range_factor, base.range_factor)?,
+            number_factor: at_least(1.0, &self.number_factor, base.number_factor, file)?,
+            range_factor: at_least(1.0, &self.range_factor, base.range_factor, file)?,
             min_spikes: number(&self.min_spikes, base.min_spikes)?,
             label_zoom: number(&self.label_zoom, base.label_zoom)?,
             label_km: number(&self.label_km, base.label_km)?,
@@ -79,6 +86,7 @@ impl BudgetTable {
     }
 }
 
+/// The content of `drift.toml`, before the defaults are applied.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct BudgetsFile {
@@ -92,6 +100,7 @@ struct BudgetsFile {
 pub(crate) struct Budgets {
     pub path: PathBuf,
     pub allow: Vec<Allowed<DriftRule>>,
+    /// The budget of every layer that has no table of its own.
     overall: Budget,
     by_layer: BTreeMap<String, Budget>,
     pub(super) known: Vec<Known<DriftRule>>,
@@ -117,7 +126,7 @@ impl Budgets {
     /// Adapts the budgets for two builds of the same data, where no gain can come from edits by mappers.
     pub fn with_every_gain_judged(mut self) -> Self {
         for budget in self.by_layer.values_mut().chain([&mut self.overall]) {
-            budget.judges_every_gain = true;
+            budget.checks_every_gain = true;
         }
         self
     }

@@ -37,6 +37,7 @@ pub(crate) struct StyleBreaks {
 }
 
 impl StyleBreaks {
+    /// Checks each style layer that the baseline recorded, and then the keys and layers that the current style reads.
     pub fn of(style: &StyleFacts<'_>, facts: &Facts, data: InputData<'_>) -> Self {
         let mut breaks = Self::default();
         if let Some(drawn) = &style.drawn {
@@ -46,7 +47,7 @@ impl StyleBreaks {
                     && recorded.is_judged()
                     && layer.successor.is_none_or(Painter::is_judged)
                 {
-                    StyleLayerRules { drawn, layer, recorded, data }.judge(&mut breaks);
+                    StyleLayerRules { drawn, layer, recorded, data }.check(&mut breaks);
                 }
             }
         }
@@ -58,7 +59,9 @@ impl StyleBreaks {
 
 /// What happened to one part of a style layer at one zoom.
 enum Fate {
+    /// The part did not lose half, or the style was changed on purpose.
     Kept,
+    /// The part lost at least half, and that is a finding.
     Lost,
     /// The part lost half and another style layer gained, but it is unknown whether the tiles or the style caused that.
     Unknown,
@@ -68,36 +71,37 @@ enum Fate {
 struct StyleLayerRules<'a> {
     drawn: &'a DrawnFacts<'a>,
     layer: &'a StyleLayerFacts<'a>,
+    /// The style layer as the old style has it.
     recorded: &'a Painter,
     data: InputData<'a>,
 }
 
 impl StyleLayerRules<'_> {
     /// Adds the findings for this style layer. Each zoom appears in at most one finding.
-    fn judge(&self, breaks: &mut StyleBreaks) {
+    fn check(&self, breaks: &mut StyleBreaks) {
         let mut lost: BTreeMap<DrawnPart, AmountsByZoom> = BTreeMap::new();
         let mut left_behind = AmountsByZoom::new();
-        let mut unjudged = BTreeSet::new();
+        let mut unchecked = BTreeSet::new();
         for (&zoom, change) in &self.layer.changes {
             let fates = DrawnPart::ALL.map(|part| (part, self.fate(part, zoom, change)));
             let lost_part = fates.iter().find(|(_, fate)| matches!(fate, Fate::Lost)).map(|(part, _)| *part);
+            // If the style layer lost half its features, that is reported, even if some were also left undrawn.
             if lost_part != Some(DrawnPart::Features) && self.leaves_features_undrawn(zoom, change) {
                 left_behind.insert(zoom, self.shown(change));
             } else if let Some(part) = lost_part {
                 let amounts = Sides { old: change.tallies.old.of(part), new: change.successor.of(part) };
                 lost.entry(part).or_default().insert(zoom, amounts);
             } else if fates.iter().any(|(_, fate)| matches!(fate, Fate::Unknown)) {
-                unjudged.insert(zoom);
+                unchecked.insert(zoom);
             }
         }
         breaks.findings.extend(lost.iter().map(|(part, by_zoom)| self.finding(*part, by_zoom)));
         if !left_behind.is_empty() {
-            breaks
-                .findings
-                .push(BudgetFinding { is_still_shipped: true, ..self.finding(DrawnPart::Features, &left_behind) });
+            let finding = self.finding(DrawnPart::Features, &left_behind);
+            breaks.findings.push(BudgetFinding { is_still_shipped: true, ..finding });
         }
-        if !unjudged.is_empty() {
-            let subject = format!("{} {}", shown_name(self.recorded.id.as_bytes()), ZoomList::of(unjudged).labelled());
+        if !unchecked.is_empty() {
+            let subject = format!("{} {}", shown_name(self.recorded.id.as_bytes()), ZoomList::of(unchecked).labelled());
             let what = "whether changes in the tiles halved what this style layer draws";
             breaks.warnings.push(format!("not checked: {subject}: {what}, since {}", Unknown::OtherStyle));
         }
@@ -123,6 +127,8 @@ impl StyleLayerRules<'_> {
         if self.is_thinned(thinning, zoom) { budget.when_thinned() } else { budget }
     }
 
+    /// Decides whether one part is lost. If it lost half, what the old style draws from the new tiles shows whether
+    /// the tiles or an edit of the style caused that.
     fn fate(&self, part: DrawnPart, zoom: u8, change: &DrawnZoom) -> Fate {
         let loses_half = |new: DrawnTally| self.loses_half(part, zoom, change.tallies.old, new);
         if !self.layer.wants(part, zoom) || !part.is_wanted_by(self.recorded, zoom) || !loses_half(change.successor) {
@@ -153,11 +159,12 @@ impl StyleLayerRules<'_> {
         self.drawn.layers.iter().any(|other| {
             let painter = other.painter();
             let is_alike = painter.layer_type == self.recorded.layer_type && painter.source_layer == *source_layer;
-            let has_gained = |change: &DrawnZoom| Amounts::fell(change.tallies.map(|tally| tally.of(part)).swapped());
-            is_alike
-                && !own_ids.contains(&Some(&painter.id))
-                && part.is_wanted_by(painter, zoom)
-                && other.changes.get(&zoom).is_some_and(has_gained)
+            if !is_alike || own_ids.contains(&Some(&painter.id)) || !part.is_wanted_by(painter, zoom) {
+                return false;
+            }
+            let Some(change) = other.changes.get(&zoom) else { return false };
+            // An amount rose if it falls when the two sides are swapped.
+            Amounts::fell(change.tallies.map(|tally| tally.of(part)).swapped())
         })
     }
 
@@ -181,7 +188,8 @@ impl StyleLayerRules<'_> {
                 } else {
                     Budget::is_sharp_loss(features)
                 };
-                let is_large = self.budget(budgets, thinning, zoom).counts(features.old.saturating_sub(features.new));
+                let is_large =
+                    self.budget(budgets, thinning, zoom).is_enough(features.old.saturating_sub(features.new));
                 let is_blank = self.has_vanished(part) || features.new == 0 && !self.is_thinned(thinning, zoom);
                 is_halved && (is_large || is_blank && features.old >= MIN_VANISHED)
             }
@@ -228,10 +236,12 @@ impl StyleLayerRules<'_> {
         let undrawn = self.drawn.undrawn.get(&self.recorded.source_layer, zoom);
         let mut fall = shown.old.beyond(shown.new);
         if !fall.has_size() && shown.old.has_size() {
+            // The total did not fall, but gains in other classes may hide the loss of a class that the filter names.
             fall = change.fall_of_named_classes;
         }
         let rise = undrawn.new.beyond(undrawn.old);
         let moved_features = fall.features.min(rise.features);
+        // No more can have moved from drawn to undrawn than the smaller of the fall and the rise.
         Dimension::ALL.into_iter().any(|dimension| {
             let moved = fall.of(dimension).min(rise.of(dimension));
             let old = shown.old.of(dimension);
@@ -240,7 +250,7 @@ impl StyleLayerRules<'_> {
                 InputData::Same(_) => moved > 0 && (moved_features > 0 || moved >= dimension.pixel().max(old / 20)),
                 InputData::Other(budgets, thinning) => {
                     let budget = self.budget(budgets, thinning, zoom);
-                    budget.counts(moved_features)
+                    budget.is_enough(moved_features)
                         && budget.is_over_percent(Sides { old, new: old.saturating_sub(moved) })
                 }
             }
@@ -289,7 +299,8 @@ fn gone_and_still_read(
     let mut findings = Vec::new();
     for ((layer, key), statements) in gone_everywhere(facts) {
         let most_features = statements.iter().map(|statement| statement.figures.old).max().unwrap_or(0);
-        if matches!(data, InputData::Other(budgets, _) if !budgets.of_layer(Some(layer)).counts_lost_key(most_features))
+        if let InputData::Other(budgets, _) = data
+            && !budgets.of_layer(Some(layer)).is_enough_for_lost_key(most_features)
         {
             continue;
         }
@@ -299,12 +310,12 @@ fn gone_and_still_read(
             None => !named.contains(&painter.id),
         });
         let ids: BTreeSet<String> = readers.map(|painter| painter.id.clone()).collect();
-        if !ids.is_empty() {
-            let finding = |it| BudgetFinding {
-                style_layers: Some(ids.clone()),
-                ..BudgetFinding::new(DriftRule::StyleBroken, it)
-            };
-            findings.extend(statements.into_iter().map(finding));
+        if ids.is_empty() {
+            continue;
+        }
+        for statement in statements {
+            let finding = BudgetFinding::new(DriftRule::StyleBroken, statement);
+            findings.push(BudgetFinding { style_layers: Some(ids.clone()), ..finding });
         }
     }
     findings

@@ -50,6 +50,7 @@ impl Thinning {
         self.0.range((layer.clone(), 0)..=(layer.clone(), u8::MAX)).next().map(|(_, z)| *z)
     }
 
+    /// Whether any layer is thinned at this zoom.
     pub(super) fn includes_any_layer(&self, z: u8) -> bool {
         self.0.iter().any(|(_, thinned)| *thinned == z)
     }

@@ -7,7 +7,7 @@
 
 use std::collections::BTreeMap;
 
-use super::judged::RuleResults;
+use super::results::RuleResults;
 use super::{Budget, BudgetFinding, BuildFacts, DriftRule, Thinning};
 use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
@@ -27,6 +27,7 @@ fn had_many_features(tile: Cell, regions: &RegionFacts, budget: Budget) -> bool 
     if tile.z != regions.z {
         return false;
     }
+    // `fall` is the loss of features in the tile's region. `is_exact` says that this region is just that one tile.
     let mut fall: u64 = 0;
     let mut is_exact = false;
     for (_, by_region) in Row::named(layers) {
@@ -36,7 +37,7 @@ fn had_many_features(tile: Cell, regions: &RegionFacts, budget: Budget) -> bool 
             is_exact = first.level == tile.level;
         }
     }
-    budget.counts(fall) || is_exact && fall >= MIN_FEATURES_OF_TILE
+    budget.is_enough(fall) || is_exact && fall >= MIN_FEATURES_OF_TILE
 }
 
 /// The rule for the lost tiles of one zoom.
@@ -62,6 +63,8 @@ impl TileRules<'_> {
             return Ok(true);
         }
         let Fact::Known(traces) = self.facts.traces.find(tile, None)? else {
+            // Without the tiles, the tile counts as a hole. At a thinned zoom, it must also have filled tiles both
+            // under it and all around it.
             return Ok(!is_thinned || gaps.above_filled.contains(&id) && gaps.enclosed.contains(&id));
         };
         // It is normal for a higher zoom to show more, so it counts only if there is no parent zoom without thinning.
@@ -73,7 +76,8 @@ impl TileRules<'_> {
         Statement::new(None, self.z, claim, Sides { old: self.tiles.filled, new: self.tiles.filled - lost })
     }
 
-    fn judge(&self, judged: &mut RuleResults) -> Result<()> {
+    /// Adds one finding for the whole zoom if too many tiles are lost. Otherwise it adds a finding for each hole.
+    fn check(&self, results: &mut RuleResults) -> Result<()> {
         let Self { z, tiles, budget, .. } = *self;
         // At a thinned zoom, other tiles take the place of those that are lost.
         let is_thinned = self.thinning.includes_any_layer(z);
@@ -85,21 +89,19 @@ impl TileRules<'_> {
             Fact::Known(gaps) if !is_over_budget => {
                 for tile in gaps.above_filled.union(&gaps.enclosed).map(|&id| Cell::containing(id, z)) {
                     if self.is_hole(tile, gaps)? {
-                        judged.findings.push(BudgetFinding::at(
-                            tile,
-                            DriftRule::TileLost,
-                            self.statement(Claim::Holes, 1),
-                        ));
+                        let statement = self.statement(Claim::Holes, 1);
+                        results.findings.push(BudgetFinding::at(tile, DriftRule::TileLost, statement));
                     }
                 }
             }
             Fact::Unknown(why) if !is_over_budget && !are_many => {
                 let what = format!("whether {} left a hole", counted(tiles.lost, "lost tile"));
-                judged.cannot_judge(DriftRule::TileLost, None, z, &what, *why);
+                results.cannot_check(DriftRule::TileLost, None, z, &what, *why);
             }
+            // The zoom is over its budget, or it lost many tiles that cannot be examined one by one.
             Fact::Known(_) | Fact::Unknown(_) => {
                 let finding = BudgetFinding::new(DriftRule::TileLost, self.statement(Claim::TilesLost, tiles.lost));
-                judged.findings.push(BudgetFinding {
+                results.findings.push(BudgetFinding {
                     region: tiles.first_lost,
                     places: tiles.places.clone(),
                     ..finding
@@ -111,14 +113,14 @@ impl TileRules<'_> {
 }
 
 /// Applies the rule `tile-lost`. Each hole is its own finding, so that an exception for one hole accepts no other.
-pub(super) fn judge(
+pub(super) fn check(
     facts: &BuildFacts<'_>,
     thinning: &Thinning,
     budget: Budget,
-    judged: &mut RuleResults,
+    results: &mut RuleResults,
 ) -> Result<()> {
     for (&z, tiles) in facts.tiles.iter().filter(|(_, tiles)| tiles.lost > 0) {
-        TileRules { z, tiles, facts, thinning, budget }.judge(judged)?;
+        TileRules { z, tiles, facts, thinning, budget }.check(results)?;
     }
     Ok(())
 }

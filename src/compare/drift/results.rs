@@ -11,24 +11,26 @@ use crate::snapshot::census::Name;
 
 /// Something that a rule could not check, because a fact was unknown.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Unjudged {
+struct Unchecked {
     rule: DriftRule,
     layer: Option<Name>,
+    /// A phrase that names the thing in the warning, such as "the labels".
     what: String,
     why: Unknown,
 }
 
+/// The output of the rules. A later rule also reads it, so that it does not repeat the finding of an earlier one.
 #[derive(Default)]
 pub(super) struct RuleResults {
     /// The findings before they are joined, so each is about one zoom.
     pub findings: Vec<BudgetFinding>,
     /// The things that could not be checked, each with its zooms.
-    unjudged: BTreeMap<Unjudged, BTreeSet<u8>>,
+    unchecked: BTreeMap<Unchecked, BTreeSet<u8>>,
 }
 
 impl RuleResults {
     /// Adds a finding.
-    pub fn find(&mut self, rule: DriftRule, statement: Statement) {
+    pub fn report(&mut self, rule: DriftRule, statement: Statement) {
         self.findings.push(BudgetFinding::new(rule, statement));
     }
 
@@ -46,15 +48,15 @@ impl RuleResults {
     }
 
     /// Records that a rule could not check something. `what` names it in the warning.
-    pub fn cannot_judge(&mut self, rule: DriftRule, layer: Option<&Name>, z: u8, what: &str, why: Unknown) {
-        let unjudged = Unjudged { rule, layer: layer.cloned(), what: what.to_owned(), why };
-        self.unjudged.entry(unjudged).or_default().insert(z);
+    pub fn cannot_check(&mut self, rule: DriftRule, layer: Option<&Name>, z: u8, what: &str, why: Unknown) {
+        let unchecked = Unchecked { rule, layer: layer.cloned(), what: what.to_owned(), why };
+        self.unchecked.entry(unchecked).or_default().insert(z);
     }
 
     /// Returns a warning for each thing that was not checked, unless its rule is `allowed` anyway.
     pub fn warnings(&self, allowed: &[Allowed<DriftRule>]) -> Vec<String> {
         let mut warnings = Vec::new();
-        for (Unjudged { rule, layer, what, why }, zooms) in &self.unjudged {
+        for (Unchecked { rule, layer, what, why }, zooms) in &self.unchecked {
             if allowed.iter().any(|it| it.covers(*rule, layer.as_deref())) {
                 continue;
             }
