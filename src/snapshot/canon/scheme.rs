@@ -79,6 +79,7 @@ impl Hash {
     /// The placeholder for a key that the policy ignores. No real key has this hash, because key hashes are always odd.
     pub const IGNORED_KEY: Self = Self(0);
 
+    /// Hashes a key. The lowest bit is set, so the result is never [`Hash::IGNORED_KEY`].
     #[inline(always)]
     pub(super) fn key(key: &[u8]) -> Self {
         Self(Self::of(key).0 | 1)

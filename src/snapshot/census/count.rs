@@ -32,9 +32,11 @@ use crate::snapshot::canon::{
 /// The tiles of one zoom that share a blob. The blob is counted once, and the result is scaled by these figures.
 #[derive(Clone, Copy)]
 pub(super) struct Uses {
+    /// The weight of these tiles in every fingerprint.
     weight: Weight,
     heading_weights: TileWeights,
     tiles: u64,
+    /// The id of the first of these tiles. Samples record it as the place of a feature.
     first_id: u64,
 }
 
@@ -104,10 +106,12 @@ struct OpenLayer {
     extent: u32,
     /// A hash of the layer's extent, version and `occurrence`.
     header: Mark,
+    /// The amounts so far in one tile. Its number of features is also the index of the next feature.
     inside_tile: Amounts,
     feature_sum: Mark,
     geometry_types: [u64; GEOMETRY_TYPE_NAMES.len()],
     ruler: Ruler,
+    /// This field and the next two are the sums for the fingerprints of the same names in `LayerCensus`.
     content: Hash,
     without_attributes: Hash,
     without_geometry: Hash,
@@ -164,6 +168,7 @@ impl TileCounter<'_, '_> {
         let pairs = tables.attributes(tags).collect_vec();
         let mut earlier_uses: FxHashMap<Hash, u128> = FxHashMap::default();
         for (key, value) in &pairs {
+            // Each repeat of a key is tied to its number, so that swapping two of its values changes the fingerprint.
             let turn = earlier_uses.entry(key.hash).or_default();
             let own_identity = if *turn == 0 { identity } else { identity.tied_to(Hash::of_words([*turn])) };
             *turn += 1;
@@ -338,6 +343,7 @@ impl Observer for TileCounter<'_, '_> {
         let without_geometry = FeatureParts { geometry: position, ..feature.parts }.hash();
         let headings = &mut self.buffers.headings[without_geometry.0 as usize % GROUPS];
         let measured = self.layer.ruler.measure(feature, &mut self.buffers.geometry, headings);
+        // `amounts` is the feature's total in all tiles that share the blob.
         let mut amounts = measured.inside_tile;
         if self.uses.tiles > 1 {
             amounts.add(measured.inside_tile, self.uses.tiles - 1);

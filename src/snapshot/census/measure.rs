@@ -93,7 +93,9 @@ struct LineWalk<'a> {
     extent: i64,
     /// The factor that converts the layer's unit of length to census units.
     scale: f64,
+    /// The whole length so far, in steps. See [`LENGTH_STEPS`].
     steps: u64,
+    /// The part of `steps` that lies outside the tile.
     steps_outside: u64,
     long_segments: u64,
     /// The hash of the current line's first point.

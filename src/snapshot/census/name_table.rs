@@ -72,6 +72,7 @@ pub(crate) struct Aligned<'a, T> {
     pub crowded_out: BTreeMap<&'a [u8], &'a T>,
 }
 
+/// A row for each name, up to the limit of `T`, and one shared row for all other names.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct NameTable<T> {
     index: FxHashMap<Name, usize>,

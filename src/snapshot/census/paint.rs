@@ -120,7 +120,9 @@ pub(super) struct PaintCounter<'a> {
     turn: Option<u64>,
     /// The role of each key in the current layer's table of keys.
     roles: Vec<KeyRole>,
+    /// The result of the filters, by a hash of all that they read. Such a result is called a *selection*.
     selections: FxHashMap<Mark, FilterResult>,
+    /// The index of a class in `classes`, by a hash of its selection and of the values that its properties read.
     class_indices: FxHashMap<Mark, usize>,
     classes: Vec<PaintClass>,
     /// A rough measure of the memory that `selections` and `classes` use. See [`MAX_REMEMBERED`].

@@ -72,6 +72,7 @@ impl<'a> Words<'a> {
         Some(())
     }
 
+    /// Reads the rest of a `layer` line, after the name.
     fn layer(&mut self, layer: &mut LayerCensus) -> Option<()> {
         layer.version = self.parse()?;
         layer.extent = self.parse()?;
@@ -165,6 +166,7 @@ impl<'a> Words<'a> {
         })
     }
 
+    /// Reads the rest of a `key` line, after the name.
     fn key(&mut self, key: &mut KeyCensus) -> Option<()> {
         key.holders = self.parse()?;
         key.values = self.parse()?;
@@ -196,6 +198,32 @@ impl<'a> Words<'a> {
         key.count_value(Hash::value(&value), tally, || value.into_owned());
         Some(())
     }
+
+    /// Reads the rest of a line that belongs to a layer. `record` is the first word of the line.
+    fn layer_record(&mut self, record: &str, layer: &mut LayerCensus) -> Option<()> {
+        match record {
+            "inside" => self.inside(layer)?,
+            "marks" => layer.marks = self.marks()?,
+            "sum" => layer.feature_sum = self.parse()?,
+            "headings" => self.headings(layer)?,
+            "shapes" => layer.shapes = self.shapes()?,
+            "anchors" => layer.anchors = self.anchors()?,
+            "pile" => layer.pile = Pile { points: self.parse()?, tile_id: self.tile_id()? },
+            "names" => layer.names = self.sketch()?,
+            "labels" => layer.labels.threshold = self.threshold()?,
+            "label" => {
+                layer.labels.members.insert(self.hex()?, self.label()?);
+            }
+            "feature" => {
+                layer.sample.members.insert(self.hex()?, self.sampled()?);
+            }
+            "other-keys" => layer.keys.others = Some(self.others()?),
+            "key-order" => self.order(&mut layer.key_orders)?,
+            "other-key-orders" => layer.key_orders.others = Some(self.others()?),
+            _ => return None,
+        }
+        Some(())
+    }
 }
 
 impl ZoomCensus {
@@ -223,17 +251,6 @@ impl ZoomCensus {
                     key = None;
                     words.layer(zoom.layers.at(layer?))?;
                 }
-                "inside" => words.inside(zoom.layers.at(layer?))?,
-                "marks" => zoom.layers.at(layer?).marks = words.marks()?,
-                "sum" => zoom.layers.at(layer?).feature_sum = words.parse()?,
-                "headings" => words.headings(zoom.layers.at(layer?))?,
-                "shapes" => zoom.layers.at(layer?).shapes = words.shapes()?,
-                "anchors" => zoom.layers.at(layer?).anchors = words.anchors()?,
-                "pile" => zoom.layers.at(layer?).pile = Pile { points: words.parse()?, tile_id: words.tile_id()? },
-                "names" => zoom.layers.at(layer?).names = words.sketch()?,
-                "labels" => zoom.layers.at(layer?).labels.threshold = words.threshold()?,
-                "label" => drop(zoom.layers.at(layer?).labels.members.insert(words.hex()?, words.label()?)),
-                "feature" => drop(zoom.layers.at(layer?).sample.members.insert(words.hex()?, words.sampled()?)),
                 "key" => {
                     let keys = &mut zoom.layers.at(layer?).keys;
                     key = Some(keys.index_of(&words.name()?));
@@ -247,13 +264,10 @@ impl ZoomCensus {
                 "numbers" => zoom.layers.at(layer?).keys.at(key?).numbers = Some(words.numbers()?),
                 "values" => zoom.layers.at(layer?).keys.at(key?).uncounted = words.sketch()?,
                 "value" => words.value(zoom.layers.at(layer?).keys.at(key?))?,
-                "other-keys" => zoom.layers.at(layer?).keys.others = Some(words.others()?),
-                "key-order" => words.order(&mut zoom.layers.at(layer?).key_orders)?,
-                "other-key-orders" => zoom.layers.at(layer?).key_orders.others = Some(words.others()?),
                 "other-layers" => zoom.layers.others = Some(words.others()?),
                 "layer-order" => words.order(&mut zoom.layer_orders)?,
                 "other-layer-orders" => zoom.layer_orders.others = Some(words.others()?),
-                _ => return None,
+                record => words.layer_record(record, zoom.layers.at(layer?))?,
             }
         }
         zoom.cut_to_size();

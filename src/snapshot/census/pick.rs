@@ -85,6 +85,7 @@ impl Picker<'_> {
         let names = || self.tables.attributes(self.feature.tags).filter(is_name);
         let rank = |(key, _): &(&TileKey, &TileValue)| name_rank(self.name_of(key));
         let Some((main_key, main_value)) = names().min_by_key(rank) else { return };
+        // The upper half of the hash comes from the name. The lower half tells apart the labels that share a name.
         let identity = Mark::mix(layer_hash.mark().0, self.feature.parts.geometry.mark().0);
         let hash = main_value.short_hash() << 32 | identity.0 >> 32;
         if !labels.admits(hash) {

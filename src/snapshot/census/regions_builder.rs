@@ -16,6 +16,7 @@ const MAX_REGIONS: usize = 4096;
 const MAX_REGIONS_FOR_KEYS: usize = 512;
 /// If the layers of a zoom have more keys than this in total, no keys are recorded.
 const MAX_KEYS_IN_ZOOM: usize = 1024;
+/// The maximum number of common keys that are recorded for one layer.
 const MAX_KEYS_IN_LAYER: usize = 64;
 
 /// Returns a hash that identifies one key of one layer.
@@ -85,10 +86,12 @@ struct ZoomRegions {
     keys: RegionKeyHolders,
     /// The number of tiles that have at least one layer.
     tiles: u64,
+    /// The regions that contain any tile, in the order of tile ids.
     occupied: Vec<Cell>,
 }
 
 impl ZoomRegions {
+    /// Adds a run of tiles with the same content. A run that spans several regions is divided among them.
     fn add(&mut self, mut ids: Ids, tile: &CountedTile) {
         self.tiles += if tile.layers.is_empty() { 0 } else { ids.end - ids.start };
         while !ids.is_empty() {
@@ -122,6 +125,7 @@ impl ZoomRegions {
         self.keys.0.values_mut().for_each(|holders| *holders = at_level(holders, level));
     }
 
+    /// Rounds the amounts down to whole pixels, as they will be stored, and records where features lack common keys.
     fn finish(mut self, census: &Census) -> Regions {
         let fits = |level: &u8| self.occupied_at(*level).count() <= MAX_REGIONS_FOR_KEYS;
         let key_level = (0..=self.regions.level).rev().find(fits).unwrap_or(0);

@@ -98,7 +98,9 @@ impl SampledFeature {
 
 pub(crate) type Sample = SmallestHashes<SampledFeature>;
 
+/// The maximum number of sampled names in one layer at one zoom.
 pub(super) const NAME_SKETCH_SIZE: usize = 256;
+/// The maximum number of sampled shapes in one layer at one zoom.
 pub(super) const SHAPE_SKETCH_SIZE: usize = 64;
 
 /// Whether some tile has a shape more than once in one layer.

@@ -63,6 +63,7 @@ impl ShownNames {
         for (place @ (z, name), old) in &records.old.0 {
             match records.new.0.get(place) {
                 Some(new) if new.keys == old.keys => new.replace_in(censuses.new, *z, name),
+                // The layer is gone from this zoom, so only the old census needs its names.
                 None if censuses.new.0.get(z).is_none_or(|zoom| zoom.layers.get(name).is_none()) => {}
                 Some(_) | None => continue,
             }

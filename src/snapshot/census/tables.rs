@@ -9,6 +9,7 @@ use crate::base::feature::Value;
 use crate::read::format::mvt;
 use crate::snapshot::canon::{Hash, Policy};
 
+/// One entry in the current layer's table of keys.
 pub(super) struct TileKey {
     /// The position of the key's bytes in the tile.
     pub range: Range<usize>,
@@ -22,6 +23,7 @@ pub(super) struct TileKey {
     pub holders: Cell<u64>,
 }
 
+/// One entry in the current layer's table of values.
 pub(super) struct TileValue {
     /// The position of the value's protobuf message in the tile.
     pub range: Range<usize>,

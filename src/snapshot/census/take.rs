@@ -25,11 +25,21 @@ struct Worker<'a> {
     shared: &'a Mutex<FreshCensus>,
 }
 
-impl Worker<'_> {
+impl<'a> Worker<'a> {
+    fn new(scan: Scan<'a>, styles: &'a [PaintPlan<'a>], shared: &'a Mutex<FreshCensus>) -> Self {
+        Self { scan, counter: Counter::new(scan.policy, styles), own: BTreeMap::new(), shared }
+    }
+
+    /// Reads an entry's blob, and counts it once for each of its `uses`.
     fn count(&mut self, reader: &mut Reader<'_>, entry: &Entry, uses: Uses) -> Result<CountedTile> {
         let zoom = self.own.entry(zoom_of(entry.first)).or_default();
         let counted = self.counter.count(reader.tile(entry)?, uses, zoom);
         counted.map_err(|fault| self.scan.archive.tile_refusal(entry, fault))
+    }
+
+    /// Reads an entry's blob, and counts it for the tiles of that entry.
+    fn count_run(&mut self, reader: &mut Reader<'_>, entry: &Entry) -> Result<CountedTile> {
+        self.count(reader, entry, Uses::of(&entry.ids()))
     }
 }
 
@@ -49,6 +59,21 @@ impl Drop for Worker<'_> {
 struct Repeats {
     entry: Entry,
     uses: Uses,
+}
+
+/// Counts each blob once more, for all its repeats together. The blobs are read in the order of the file.
+fn count_repeats(
+    scan: Scan<'_>,
+    styles: &[PaintPlan<'_>],
+    shared: &Mutex<FreshCensus>,
+    repeats: impl Iterator<Item = Repeats>,
+) -> Result<()> {
+    scan.pool.map_in_order(
+        repeats.sorted_by_key(|repeats| repeats.entry.blob.at).map(Ok),
+        || (Worker::new(scan, styles, shared), Reader::new(scan.archive)),
+        |(worker, reader), repeats: Repeats| worker.count(reader, &repeats.entry, repeats.uses).map(drop),
+        Ok,
+    )
 }
 
 /// The results of [`take`].
@@ -83,15 +108,11 @@ pub(crate) fn take(
 ) -> Result<FreshCensus> {
     let drawn = extras.styles.iter().map(|plan| Drawn { deepest: plan.deepest, ..Drawn::default() });
     let shared = Mutex::new(FreshCensus { drawn: drawn.collect(), ..FreshCensus::default() });
-    let new_worker =
-        || Worker { scan, counter: Counter::new(scan.policy, extras.styles), own: BTreeMap::new(), shared: &shared };
-    let count_first_use = |worker: &mut Worker<'_>, reader: &mut Reader<'_>, entry: &Entry| {
-        worker.count(reader, entry, Uses::of(&entry.ids()))
-    };
+    let new_worker = || Worker::new(scan, extras.styles, &shared);
     let mut stored = extras.stored_regions.then(RegionsBuilder::of_fullest_zoom);
     let mut compared = extras.compared_regions.map(RegionsBuilder::of_zoom);
     let mut repeats: FxHashMap<(u8, [u64; 2]), Repeats> = FxHashMap::default();
-    each_blob(scan.pool, scan.archive, scan.within, new_worker, count_first_use, |entry, counted, is_first_use| {
+    each_blob(scan.pool, scan.archive, scan.within, new_worker, Worker::count_run, |entry, counted, is_first_use| {
         if !is_first_use {
             let key = (zoom_of(entry.first), entry.blob.identity);
             let uses = Uses::of(&entry.ids());
@@ -104,11 +125,7 @@ pub(crate) fn take(
     })?;
     // So far, each blob is counted only for its first use. Weights can be added, so one more count for each blob and
     // zoom covers all of its other uses.
-    let repeats = repeats.into_values().sorted_by_key(|repeats| repeats.entry.blob.at).map(Ok);
-    let count_repeats = |(worker, reader): &mut (Worker<'_>, Reader<'_>), repeats: Repeats| {
-        worker.count(reader, &repeats.entry, repeats.uses).map(drop)
-    };
-    scan.pool.map_in_order(repeats, || (new_worker(), Reader::new(scan.archive)), count_repeats, Ok)?;
+    count_repeats(scan, extras.styles, &shared, repeats.into_values())?;
     let mut taken = shared.into_inner().expect("no holder of the lock panics");
     for (&z, zoom) in &mut taken.census.0 {
         zoom.finish(z);

@@ -108,6 +108,7 @@ impl Cache {
         Some(CacheFile { entries: read_entries(&path, validity).unwrap_or_default(), path, validity })
     }
 
+    /// Returns the blob's tile hash from the cache, or else from `decode`. Either way, the entry is noted for `save`.
     pub(super) fn get_or_decode(&self, blob: BlobHash, decode: impl FnOnce() -> Result<TileHash>) -> Result<TileHash> {
         let entries = self.file.get_or_init(|| self.open()).as_ref().map_or(&[][..], |file| &file.entries);
         let tile = match entries.binary_search_by_key(&blob, |entry| entry.blob) {

@@ -85,6 +85,7 @@ impl SeenJobs {
 
 /// What is known about a key that more than one job may have.
 struct Shared {
+    /// How often the key has been seen again. It decides which keys are dropped when there are too many.
     repeats: u64,
     /// The number of the last job with this key.
     last: usize,
@@ -128,6 +129,7 @@ struct Planned<J> {
     comes_again: bool,
 }
 
+/// Decides whether the job with this `number` must be run, and whether its result must be kept.
 fn plan<J: Job>(job: J, number: usize, shared: &mut FxHashMap<J::Key, Shared>) -> Planned<J> {
     let Some(known) = shared.get_mut(&job.key()).filter(|known| number <= known.last) else {
         return Planned { job, is_first: true, comes_again: false };
@@ -161,6 +163,37 @@ fn batches<J: Job>(
     })
 }
 
+/// Passes each job of a batch to `sink` with its result, and returns the size of the jobs that were run.
+///
+/// `results` has one result for each job that was run. `kept` has the earlier results that later jobs still need.
+fn report_batch<J: Job, O>(
+    batch: Vec<Planned<J>>,
+    results: Vec<O>,
+    kept: &mut FxHashMap<J::Key, O>,
+    sink: &mut impl FnMut(&J, &O, bool) -> Result<()>,
+) -> Result<u64> {
+    let mut results = results.into_iter();
+    let mut bytes = 0;
+    for Planned { job, is_first, comes_again } in batch {
+        if is_first {
+            let result = results.next().expect("each distinct job has a result");
+            sink(&job, &result, true)?;
+            bytes += job.size();
+            if comes_again {
+                kept.insert(job.key(), result);
+            }
+        } else if let hash_map::Entry::Occupied(earlier) = kept.entry(job.key()) {
+            sink(&job, earlier.get(), false)?;
+            if !comes_again {
+                earlier.remove();
+            }
+        } else {
+            unreachable!("a repeat follows the job that it repeats");
+        }
+    }
+    Ok(bytes)
+}
+
 /// Runs each distinct job once, and passes every job with its result to `sink`, in the original order.
 ///
 /// - `jobs` is called twice, and must list the same jobs both times.
@@ -184,30 +217,12 @@ pub(crate) fn each_distinct<J: Job, W, O: Send, I: Iterator<Item = Result<J>> + 
     };
     let mut kept = FxHashMap::<J::Key, O>::default();
     let mut done = 0;
-    let report_batch = |(batch, results): (Vec<Planned<J>>, Vec<O>)| {
-        let mut results = results.into_iter();
-        for Planned { job, is_first, comes_again } in batch {
-            if is_first {
-                let result = results.next().expect("each distinct job has a result");
-                sink(&job, &result, true)?;
-                done += job.size();
-                if comes_again {
-                    kept.insert(job.key(), result);
-                }
-            } else if let hash_map::Entry::Occupied(earlier) = kept.entry(job.key()) {
-                sink(&job, earlier.get(), false)?;
-                if !comes_again {
-                    earlier.remove();
-                }
-            } else {
-                unreachable!("a repeat follows the job that it repeats");
-            }
-        }
+    let outcome = pool.map_in_order(batches(jobs()?, shared), new_worker, run_batch, |(batch, results)| {
+        done += report_batch(batch, results, &mut kept, &mut sink)?;
         // The total is only an estimate, so the progress stays below it until the walk has really ended.
         pool.tell(Event::Progress { done: done.min(total.saturating_sub(1)), total });
         Ok(())
-    };
-    let outcome = pool.map_in_order(batches(jobs()?, shared), new_worker, run_batch, report_batch);
+    });
     pool.tell(Event::Progress { done: total, total });
     outcome
 }
