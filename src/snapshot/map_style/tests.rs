@@ -4,7 +4,6 @@ use itertools::Itertools;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value as Json, json};
 
 use super::{Literal, MapStyle, Painter};
@@ -221,7 +220,7 @@ fn any_expression() -> impl Strategy<Value = Json> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(crate::testing::seeded(256))]
 
     #[test]
     fn no_malformed_expression_hides_a_sound_one_beside_it(junk in any_expression()) {

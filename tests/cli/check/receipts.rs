@@ -3,7 +3,6 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed};
 
 use crate::kit::*;
 
@@ -105,9 +104,7 @@ fn edit(set: &mut Set, what: u8, place: usize) {
 }
 
 proptest! {
-    #![proptest_config(Config {
-        cases: 30, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default()
-    })]
+    #![proptest_config(seeded(30))]
 
     #[test]
     fn the_verdict_and_the_named_tiles_are_those_of_decoding_everything(

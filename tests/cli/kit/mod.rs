@@ -2,6 +2,7 @@
 
 mod maps;
 mod projects;
+mod seed;
 mod sets;
 mod tiles;
 mod verdicts;
@@ -13,6 +14,7 @@ use std::process::{Command, Output};
 
 pub use maps::*;
 pub use projects::*;
+pub use seed::seeded;
 pub use serde_json::{Value as Json, json};
 pub use sets::*;
 pub use tiles::*;
