@@ -81,7 +81,12 @@ pub fn drift(archive: impl AsRef<Path>, options: &Options) -> Result<Drifted, Er
     let dataset = &options.project()?.select(options.dataset.as_deref(), Some(archive)).required()?;
     let map_style = options.read_map_style(dataset)?;
     let pool = options.pool();
-    let drift = Drift { declared: &options.declared, map_style: map_style.as_ref(), ..Drift::new(dataset, &pool) };
+    let drift = Drift {
+        declared: &options.declared,
+        allow: &options.allow,
+        map_style: map_style.as_ref(),
+        ..Drift::new(dataset, &pool)
+    };
     let drifted = drift.run(|| Ok(archive.to_owned()))?;
     Ok(Drifted {
         verdict: drifted.verdict(),

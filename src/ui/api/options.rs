@@ -86,7 +86,7 @@ impl Options {
         Self { expects_same_map: true, ..self }
     }
 
-    /// Lets a style layer stop drawing under [`Options::expect`], as `--allow style-broken` does.
+    /// Lets a style layer stop drawing, as `--allow style-broken` does.
     pub fn allow_style_broken(mut self) -> Self {
         self.allow.push(Allowed::everywhere(DriftRule::StyleBroken));
         self

@@ -7,6 +7,7 @@ use crate::base::support::error::Error;
 use crate::base::tile::TileFilter;
 use crate::examine::verify::{FindingGroup, Overrides, Severity, VerifySettings};
 use crate::gate::baseline::Dataset;
+use crate::snapshot::map_style::MapStyle;
 use crate::ui::report;
 
 /// The findings of one rule in one layer at one zoom.
@@ -53,17 +54,24 @@ display_as!(Verified, report);
 /// Looks for defects in an archive itself, as `tilegate verify` does. It uses the dataset's `verify.toml` if it exists.
 ///
 /// # Errors
-/// Fails if the archive cannot be opened, or if `verify.toml` is invalid.
+/// Fails if the archive cannot be opened, or if `verify.toml` or the style in the options is invalid.
 pub fn verify(archive: impl AsRef<Path>, options: &Options) -> Result<Verified, Error> {
     let path = archive.as_ref();
     let project = options.project()?;
     let selection = project.select(options.dataset.as_deref(), Some(path));
     let file = selection.optional_file(VerifySettings::FILE_NAME)?;
     let mut settings = VerifySettings::resolve(file.as_deref(), Overrides::default())?;
-    let dataset = selection.if_it_matters("map style", Dataset::has_map_style);
+    let dataset = match options.map_style {
+        Some(_) => selection.if_clear(),
+        None => selection.if_it_matters("map style", Dataset::has_map_style),
+    };
     let sprites = dataset.iter().flatten().flat_map(Dataset::sprites).collect::<Vec<_>>();
-    let style = dataset.and_then(|dataset| dataset.map_or(Ok(None), |dataset| dataset.map_style(None, None)));
-    let style_warning = settings.use_style(style, false, &sprites)?;
+    let style = dataset.and_then(|dataset| match dataset {
+        Some(dataset) => options.read_map_style(&dataset),
+        None => MapStyle::read_optional(options.map_style.as_deref(), options.map_source.as_deref()),
+    });
+    let is_asked_for = options.map_style.is_some() || options.map_source.is_some();
+    let style_warning = settings.use_style(style, is_asked_for, &sprites)?;
     let archive = project.open_with_faults(path, || selection.if_clear(), &options.pool())?;
     let everything = TileFilter::default();
     let verified = crate::examine::verify::verify(&archive, &settings, &everything, &options.pool())?;

@@ -150,6 +150,11 @@ fn a_style_layer_that_loses_what_it_reads_is_named_and_fails_the_gates() {
             repo.run(&format!("{gate} {archive}.pmtiles --allow style-broken")).exits(0);
         }
     }
+    let options = tilegate::Options::new().root(repo.path(""));
+    for (options, is_broken) in [(options.clone(), true), (options.allow_broken_style_layer("bridges"), false)] {
+        let findings = tilegate::drift(repo.path("renamed.pmtiles"), &options).unwrap().findings;
+        assert_eq!(findings.iter().any(|finding| finding.rule == "style-broken"), is_broken);
+    }
     repo.run("check unread.pmtiles --expect poi").exits(0).omits("style-broken");
     repo.run("bless --rotate renamed.pmtiles --expect transportation").exits(2).says("bridges");
     repo.run("bless --rotate renamed.pmtiles").exits(0);

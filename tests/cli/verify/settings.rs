@@ -93,7 +93,27 @@ fn init_names_the_archives_own_layers_denies_seams_and_gaps_and_pins_the_densest
     let expected = json!({"deny": ["seam", "zoom-gap"], "area_layers": ["water"], "line_layers": ["boundary"]});
     assert_eq!(json!(settings), expected);
     assert_eq!(repo.json("verify")["rules"]["duplicate-line"], "clear");
-    repo.archive("b", &lake()).run("init b.pmtiles").exits(0).says("the kept style lacks \"boundaries\", \"ocean\"");
+    repo.archive("b", &lake())
+        .run("init b.pmtiles")
+        .exits(0)
+        .says("the existing style lacks \"boundaries\", \"ocean\"");
+}
+
+#[test]
+fn the_library_uses_the_map_style_in_its_options() {
+    let repo = Repo::without_git();
+    repo.archive("a", &Set::of("3/4/2", land((0..30).map(|n| points(&[[n, 5]]).with("name", "Town")))));
+    let options = tilegate::Options::new().root(repo.path("")).map_style(repo.path("style.json"));
+    let verify = || tilegate::verify(repo.path("a.pmtiles"), &options);
+    assert!(verify().unwrap_err().to_string().contains("style.json"));
+    for (text, is_unmet) in [("{name}", false), ("{title}", true)] {
+        let layer = json!({"id": "it", "type": "symbol", "source": "s", "source-layer": "land", "layout": {"text-field": text}});
+        repo.write(
+            "style.json",
+            json!({"version": 8, "sources": {"s": {"type": "vector"}}, "layers": [layer]}).to_string(),
+        );
+        assert_eq!(verify().unwrap().findings.iter().any(|finding| finding.rule == "style-unmet"), is_unmet);
+    }
 }
 
 #[test]

@@ -122,6 +122,7 @@ fn a_key_may_mix_numbers_and_booleans_but_not_strings_with_them() {
     assert_eq!(Outcome::of(&report), warns("mixed-types"));
     assert_eq!(first_tile(&report), "3/7/7");
     assert_eq!(report["examples"][0]["detail"], "key \"n\" is a string here, and a number in tile 0/0/0, feature 0");
+    assert_eq!(report["examples"][0]["key"], "n");
     assert_eq!(verified_with(with("5".into()), "--zoom 3"), clean());
     assert_eq!(verified(with(V::Double(0.5))), clean());
     assert_eq!(verified(with(V::Bool(true))), clean());

@@ -24,8 +24,11 @@ impl RuleCheck for MixedTypes {
                     usual.tile,
                     usual.feature
                 );
-                let finding =
-                    VerifyFinding { feature: Some(odd.feature), ..VerifyFinding::new(Rule::MixedTypes, detail) };
+                let finding = VerifyFinding {
+                    feature: Some(odd.feature),
+                    key: Some(key.clone()),
+                    ..VerifyFinding::new(Rule::MixedTypes, detail)
+                };
                 totals.add_in_tile(odd.tile, layer, &finding);
             }
         }
