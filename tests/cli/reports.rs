@@ -260,8 +260,8 @@ fn a_pin_that_would_spell_out_gigabytes_is_refused_and_hides_no_verdict() {
     let repo = Repo::new();
     repo.archive("a", &Set::of("3/4/2", town())).archive("b", &Set::of("3/4/2", tile([shared])));
     repo.write("corpus/a/manifest.toml", "[[tile]]\nz = 3\nx = 4\ny = 2\n").run("bless a.pmtiles").exits(0);
-    repo.run("check b.pmtiles").exits(1).says("limit of 64");
-    repo.run("bless --rotate b.pmtiles").exits(2).says("tile 3/4/2").says("limit of 64");
+    repo.run("check b.pmtiles").exits(1).says("exceed 64.00 MB");
+    repo.run("bless --rotate b.pmtiles").exits(2).says("tile 3/4/2").says("exceed 64.00 MB");
 }
 
 #[test]

@@ -126,7 +126,7 @@ fn garbage_a_damaged_baseline_and_an_error_of_verify_each_fail() {
     repo.branch("verify").archive("map", &repo.built_tiles().meta("vector_layers", json!([])));
     repo.run("ci").exits(1).says("errors of verify:\n  coverage");
     repo.run("ci --gates check").exits(0);
-    repo.change("note", "Tilegate-Allow: coverage").run("ci").exits(0).says("for this branch only");
+    repo.change("note", "Tilegate-Allow: coverage").run("ci").exits(0).says("applies to this branch only");
 }
 
 #[test]
