@@ -37,7 +37,7 @@ pub(crate) struct Diff<'a> {
     pub pool: &'a Pool,
 }
 
-pub(crate) struct Diffed {
+pub(crate) struct DiffResult {
     pub dataset: String,
     pub comparison: Comparison,
     /// Why the hashes cannot be compared. If this is set, the comparison has only counts, and there is no verdict.
@@ -51,7 +51,7 @@ pub(crate) struct Diffed {
     pub warnings: Vec<String>,
 }
 
-impl Diffed {
+impl DiffResult {
     pub fn verdict(&self) -> Result<Verdict> {
         match &self.refusal {
             Some(refusal) => Err(refusal.clone()),
@@ -160,7 +160,7 @@ fn refusal(cause: Incomparable, baselines: Sides<&Baseline>) -> Result<Error> {
 impl Diff<'_> {
     /// Compares two sides. Each is a git revision or a `corpus/<dataset>` folder. Without `new`, the new side is the
     /// working tree.
-    pub fn run(&self, old: &str, new: Option<&str>) -> Result<Diffed> {
+    pub fn run(&self, old: &str, new: Option<&str>) -> Result<DiffResult> {
         self.finish(self.open(old, new)?, old, new)
     }
 
@@ -187,7 +187,7 @@ impl Diff<'_> {
     }
 
     /// Completes the intent from `dataset.toml` and from the commits' trailers, and then compares the baselines.
-    pub(super) fn finish(&self, open: OpenDiff, old: &str, new: Option<&str>) -> Result<Diffed> {
+    pub(super) fn finish(&self, open: OpenDiff, old: &str, new: Option<&str>) -> Result<DiffResult> {
         let stated = self.intent.with_configured_growth_limit(&self.project.dataset(&open.name)?)?;
         if !stated.is_from_commits {
             return Diff { intent: stated, ..*self }.compare(open, old, new, None);
@@ -216,7 +216,7 @@ impl Diff<'_> {
         if declared.same_map && is_rotated && !has_map {
             diffed.warnings.push(trailers::NO_MAP_WARNING.to_owned());
         }
-        Ok(Diffed { trailers: Some(declared), ..diffed })
+        Ok(DiffResult { trailers: Some(declared), ..diffed })
     }
 
     /// The id of the commit that a side names.
@@ -254,7 +254,13 @@ impl Diff<'_> {
     }
 
     /// Compares the baselines. `commits` has the ids of the two sides, if the intent comes from trailers.
-    fn compare(&self, open: OpenDiff, old: &str, new: Option<&str>, commits: Option<Sides<&str>>) -> Result<Diffed> {
+    fn compare(
+        &self,
+        open: OpenDiff,
+        old: &str,
+        new: Option<&str>,
+        commits: Option<Sides<&str>>,
+    ) -> Result<DiffResult> {
         self.require_checkable(&open, new)?;
         let OpenDiff { name, baselines, refusal, _lock } = open;
         let baselines = baselines.as_ref();
@@ -289,7 +295,7 @@ impl Diff<'_> {
                 warnings.extend(style_warnings(style.today, &baselines.new.policy()?));
             }
         }
-        Ok(Diffed {
+        Ok(DiffResult {
             coverage: comparison.coverage(baselines.new, self.detail)?,
             comparison,
             refusal,

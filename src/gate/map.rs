@@ -176,7 +176,7 @@ fn painter_warnings(painter: &Painter, policy: &Policy) -> Vec<String> {
         warnings.push("not evaluated: the id, which the policy ignores".to_owned());
     }
     for operator in &inputs.unevaluated {
-        if inputs.unjudged().any(|unjudged| unjudged == operator) {
+        if inputs.unchecked().any(|unchecked| unchecked == operator) {
             warnings.push(format!("not checked: what depends on `{operator}`, which cannot be evaluated"));
         } else {
             warnings.push(format!("not evaluated: `{operator}`"));

@@ -49,7 +49,7 @@ pub(crate) use bless::{Bless, BlessOutcome, BlessPurpose, BlessResult, ModeChoic
 pub(crate) use check::{ArchivePaths, Check, CheckResult, Shortcuts};
 pub use compare::Impact;
 pub(crate) use compare::{Comparison, ComparisonContext, ComparisonDetail, Explained, Incomparable, Reordering};
-pub(crate) use diff::{Diff, Diffed};
+pub(crate) use diff::{Diff, DiffResult};
 pub(crate) use digest::{Digested, digest};
 pub(crate) use drift::{Drift, DriftResult};
 pub(crate) use growth::{Growth, percent_gained};

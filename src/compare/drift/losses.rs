@@ -24,7 +24,7 @@ pub(crate) struct Losses {
     /// The losses before they are merged, so each is about one zoom.
     pub statements: Vec<Statement>,
     /// The layers and zooms at which the census has too little detail to rule out a loss.
-    pub unjudged: BTreeSet<(Name, u8)>,
+    pub unchecked: BTreeSet<(Name, u8)>,
     /// The warnings about what could not be checked.
     pub warnings: Vec<String>,
 }
@@ -232,7 +232,7 @@ impl Losses {
     /// Finds all the losses. `tiles` must have the facts of each zoom at which a tile may have been lost.
     pub fn of(facts: &Facts, explanation: &Explanation, tiles: &BTreeMap<u8, TileFacts>, budgets: &Budgets) -> Self {
         let mut results = RuleResults::default();
-        let mut unjudged = BTreeSet::new();
+        let mut unchecked = BTreeSet::new();
         for (&z, zoom) in &facts.0 {
             if zoom.repeats_a_layer.new && !zoom.repeats_a_layer.old {
                 results.report(DriftRule::LayerLost, Statement::new(None, z, Claim::RepeatedLayers, Sides::default()));
@@ -242,7 +242,7 @@ impl Losses {
                     Row::Named(name, layer) if layer.is_present == Sides::same(true) && !layer.is_unchanged() => {
                         let is_checked = check_layer(z, zoom, name, layer, budgets.of_layer(Some(name)), &mut results);
                         if !is_checked {
-                            unjudged.insert((name.clone(), z));
+                            unchecked.insert((name.clone(), z));
                         }
                     }
                     Row::Named(..) => {}
@@ -259,7 +259,7 @@ impl Losses {
             let figures = Sides { old: tiles.filled, new: tiles.filled - tiles.lost };
             statements.push(Statement::new(None, z, Claim::TilesLost, figures));
         }
-        Self { statements, unjudged, warnings }
+        Self { statements, unchecked, warnings }
     }
 
     /// Returns the losses that each layer's totals show, for a baseline that has no census.

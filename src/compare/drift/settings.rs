@@ -124,7 +124,7 @@ impl Budgets {
     }
 
     /// Adapts the budgets for two builds of the same data, where no gain can come from edits by mappers.
-    pub fn with_every_gain_judged(mut self) -> Self {
+    pub fn with_every_gain_checked(mut self) -> Self {
         for budget in self.by_layer.values_mut().chain([&mut self.overall]) {
             budget.checks_every_gain = true;
         }

@@ -231,9 +231,9 @@ impl Explanation {
         })
     }
 
-    /// Records the losses, which `LAYER:more` does not allow. `unjudged` has the layers and zooms at which a loss
+    /// Records the losses, which `LAYER:more` does not allow. `unchecked` has the layers and zooms at which a loss
     /// cannot be ruled out.
-    pub fn set_losses(&mut self, losses: Vec<Statement>, unjudged: &BTreeSet<(Name, u8)>) {
+    pub fn set_losses(&mut self, losses: Vec<Statement>, unchecked: &BTreeSet<(Name, u8)>) {
         let lossy: BTreeSet<(Option<&Name>, u8)> = losses.iter().map(|it| (it.layer.as_ref(), it.zooms[0])).collect();
         for difference in &mut self.differences {
             let Some(layer) = &difference.layer else { continue };
@@ -242,7 +242,7 @@ impl Explanation {
             let may_be_in_lost_tile = lossy.contains(&(None, difference.z)) && difference.is_present.old;
             difference.loss = if has_own_loss {
                 LossCheck::Found
-            } else if may_be_in_lost_tile || unjudged.contains(&(layer.clone(), difference.z)) {
+            } else if may_be_in_lost_tile || unchecked.contains(&(layer.clone(), difference.z)) {
                 LossCheck::Possible
             } else {
                 LossCheck::RuledOut

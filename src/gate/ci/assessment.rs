@@ -1,6 +1,6 @@
 //! What `ci` found out about one dataset, and the verdict that follows from it.
 
-use super::{JudgedChange, Outdated, SettingChange};
+use super::{CheckedChange, Outdated, SettingChange};
 use crate::base::support::error::{Error, Result};
 use crate::base::support::verdict::Verdict;
 use crate::examine::verify::VerifyResult;
@@ -22,7 +22,7 @@ pub(crate) struct Assessment {
     /// The trailers that are in force for this dataset.
     pub trailers: Trailers,
     /// The change from the base. It is `None` if the dataset is new, was removed, or cannot be compared with the base.
-    pub change: Option<JudgedChange>,
+    pub change: Option<CheckedChange>,
     /// An error for each thing that could not be checked, and for each gate that the branch removes.
     pub no_verdict: Vec<Error>,
     /// Whether `--accept-no-verdict` was given, so that the errors in `no_verdict` do not fail the branch.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::declared::Declarations;
-use super::{Ci, JudgedChange, Standard, harm};
+use super::{CheckedChange, Ci, Standard, harm};
 use crate::base::support::error::Result;
 use crate::base::support::sides::Sides;
 use crate::compare::drift::DriftRule;
@@ -71,7 +71,7 @@ impl BranchChange<'_> {
     }
 
     /// Applies the rules. `settings` is the dataset whose `drift.toml`, landmarks and `max_growth` apply.
-    pub fn apply_rules(&self, settings: &Dataset) -> Result<JudgedChange> {
+    pub fn apply_rules(&self, settings: &Dataset) -> Result<CheckedChange> {
         let standard = self.standard();
         let (mut comparison, facts) = self.compare(settings, standard)?;
         // The scopes decide the comparison's verdict only under `Standard::Scopes`. Under the other standards they are
@@ -79,7 +79,7 @@ impl BranchChange<'_> {
         let expectation =
             if standard == Standard::Scopes { comparison.expectation.clone() } else { comparison.expectation.take() };
         let hazards = self.unaccepted_hazards(&comparison);
-        let mut judged = JudgedChange {
+        let mut judged = CheckedChange {
             standard,
             undeclared_losses: Vec::new(),
             undeclared_damage: Vec::new(),
@@ -157,7 +157,7 @@ impl BranchChange<'_> {
     }
 
     /// Fills in the losses and the other damage that no trailer declares, for [`Standard::NoLoss`].
-    fn find_undeclared(&self, judged: &mut JudgedChange, expectation: Option<&ScopeResults>) {
+    fn find_undeclared(&self, judged: &mut CheckedChange, expectation: Option<&ScopeResults>) {
         let comparison = &judged.comparison;
         let is_undeclared = |statement: &&Statement| !self.is_declared(statement, comparison, expectation);
         let losses = comparison.losses.iter().map(|loss| &loss.statement);
@@ -199,7 +199,7 @@ impl BranchChange<'_> {
     /// Runs `drift`, and adds the findings that the trailers do not declare.
     fn add_drift(
         &self,
-        judged: &mut JudgedChange,
+        judged: &mut CheckedChange,
         settings: &Dataset,
         expectation: Option<&ScopeResults>,
     ) -> Result<()> {
@@ -228,12 +228,12 @@ impl BranchChange<'_> {
     /// Adds the findings of `drift` that count as damage in a change of code, and that the trailers do not declare.
     fn add_damage(
         &self,
-        judged: &mut JudgedChange,
+        judged: &mut CheckedChange,
         facts: Facts,
         settings: &Dataset,
         expectation: Option<&ScopeResults>,
     ) -> Result<()> {
-        let mut budgets = settings.budgets()?.with_every_gain_judged();
+        let mut budgets = settings.budgets()?.with_every_gain_checked();
         budgets.allow.extend_from_slice(self.allow);
         let mut damage = harm::findings(facts, self.baselines, self.contract, self.archive, &budgets, self.ci.pool)?;
         let scopes = scopes_of(expectation);

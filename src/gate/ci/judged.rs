@@ -24,7 +24,7 @@ pub(crate) enum Standard {
 }
 
 /// The change from the base to the build, after the rules have been applied to it.
-pub(crate) struct JudgedChange {
+pub(crate) struct CheckedChange {
     pub comparison: Comparison,
     pub standard: Standard,
     /// Under [`Standard::NoLoss`], the losses that no trailer declares.
@@ -44,7 +44,7 @@ pub(crate) struct JudgedChange {
     pub warnings: Vec<String>,
 }
 
-impl JudgedChange {
+impl CheckedChange {
     /// Returns the findings of `drift` if it ran, and otherwise those in `damage`.
     pub fn findings(&self) -> &[BudgetFinding] {
         self.drifted.as_ref().map_or(&self.damage, |drifted| &drifted.findings.listed)

@@ -34,7 +34,7 @@ use std::str::FromStr;
 pub(crate) use self::assessment::Assessment;
 pub(crate) use self::base::{Base, Stage};
 pub(crate) use self::build::Outdated;
-pub(crate) use self::judged::{JudgedChange, Standard};
+pub(crate) use self::judged::{CheckedChange, Standard};
 pub(crate) use self::settings::SettingChange;
 use super::trailers::Allowance;
 use super::{ComparisonDetail, Impact};

@@ -295,7 +295,7 @@ impl Comparison {
             let losses = Losses::of(facts, &explanation, &tiles, &dataset.budgets()?);
             self.list_losses(&losses.statements, style.as_ref());
             self.warnings.extend(losses.warnings);
-            explanation.set_losses(losses.statements, &losses.unjudged);
+            explanation.set_losses(losses.statements, &losses.unchecked);
         }
         let drawn = style.as_ref().and_then(|style| style.drawn.as_ref());
         self.map = drawn.map(|drawn| MapChange::of(drawn, facts, policy));

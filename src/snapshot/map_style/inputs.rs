@@ -115,7 +115,7 @@ impl Inputs {
 
     /// Returns the operators that make the evaluated value meaningless. These are all unevaluated operators except the
     /// state operators, which have default values.
-    pub fn unjudged(&self) -> impl Iterator<Item = &String> {
+    pub fn unchecked(&self) -> impl Iterator<Item = &String> {
         self.unevaluated.iter().filter(|operator| !STATES.contains(&operator.as_str()))
     }
 
@@ -127,7 +127,7 @@ impl Inputs {
     /// Returns whether the evaluated value is meaningless. An edit of the expression could then change the map without
     /// changing that value.
     pub(super) fn cannot_be_evaluated(&self) -> bool {
-        self.unjudged().next().is_some()
+        self.unchecked().next().is_some()
     }
 
     /// Returns a hash of everything that the expression reads from a feature. It is used in place of the expression's

@@ -311,7 +311,7 @@ impl LayerDefinition<'_> {
         let mut painter = Painter::parse(self.id, self.base, &self.own["paint"], source, map_zooms.clone());
         if painter.is_err() && if_rejected == IfRejected::LeaveUnchecked {
             let bare = json!({"type": self.base["type"], "source-layer": self.base["source-layer"]});
-            painter = Painter::parse(self.id, &bare, &Json::Null, source, map_zooms).map(Painter::unjudged);
+            painter = Painter::parse(self.id, &bare, &Json::Null, source, map_zooms).map(Painter::unchecked);
         }
         painter.map_err(|cause| refusal(path, format!("layer {}: {cause}", quoted(self.id))))
     }

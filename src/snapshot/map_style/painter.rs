@@ -212,7 +212,7 @@ impl Painter {
     }
 
     /// Marks this as a style layer of which only the type, the source layer and the zooms are known.
-    pub(super) fn unjudged(mut self) -> Self {
+    pub(super) fn unchecked(mut self) -> Self {
         self.filter_inputs.unevaluated.insert("syntax that MapLibre rejects".into());
         self.inputs.add(&self.filter_inputs);
         self

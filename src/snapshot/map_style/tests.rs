@@ -139,18 +139,18 @@ fn a_record_opens_even_if_one_of_its_layers_is_rejected() {
 
 #[test]
 fn what_the_library_cannot_evaluate_still_gives_its_keys() {
-    let unjudged = |members: Json| {
+    let unchecked = |members: Json| {
         let layer = layer(&members);
         format!("{}; {}", reads(&layer), layer.inputs.unevaluated.iter().join(" "))
     };
     let offset = json!(["semiliteral", [["get", "dx"], 0]]);
-    assert_eq!(unjudged(json!({"layout": {"text-offset": offset}})), "dx; semiliteral");
-    assert_eq!(unjudged(json!({"filter": ["all", ["<", ["pitch"], 60], ["has", "a"]]})), "a; pitch");
+    assert_eq!(unchecked(json!({"layout": {"text-offset": offset}})), "dx; semiliteral");
+    assert_eq!(unchecked(json!({"filter": ["all", ["<", ["pitch"], 60], ["has", "a"]]})), "a; pitch");
     let colour = json!(["case", ["has", "a"], "oklch(70% 0.1 20)", "red"]);
-    assert_eq!(unjudged(json!({"paint": {"text-color": colour}})), "a; oklch()");
+    assert_eq!(unchecked(json!({"paint": {"text-color": colour}})), "a; oklch()");
     // These only look like such syntax.
-    assert_eq!(unjudged(json!({"filter": ["match", ["get", "a"], ["pitch"], true, false]})), r#"a="pitch"; "#);
-    assert_eq!(unjudged(json!({"layout": {"text-field": "color(s)"}})), "; ");
+    assert_eq!(unchecked(json!({"filter": ["match", ["get", "a"], ["pitch"], true, false]})), r#"a="pitch"; "#);
+    assert_eq!(unchecked(json!({"layout": {"text-field": "color(s)"}})), "; ");
 }
 
 #[test]

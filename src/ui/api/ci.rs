@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Difference, DriftFinding, Impact, Options, Verdict};
 use crate::base::support::error::Error;
-use crate::gate::ci::{Assessment, Ci, Gates, JudgedChange, NewBaseline};
+use crate::gate::ci::{Assessment, CheckedChange, Ci, Gates, NewBaseline};
 use crate::gate::trailers::Trailers;
 use crate::ui::report::ci::CiReport;
 
@@ -64,7 +64,7 @@ fn dataset_decision(name: &str, assessment: Result<&Assessment, &Error>, report:
         dataset: name.to_owned(),
         verdict: assessment.map_err(Error::clone).and_then(Assessment::verdict),
         difference: change.map(|change| Difference::new(&change.comparison, report.to_owned())),
-        findings: change.into_iter().flat_map(JudgedChange::findings).map(DriftFinding::new).collect(),
+        findings: change.into_iter().flat_map(CheckedChange::findings).map(DriftFinding::new).collect(),
         accepting_trailers: accepting.as_ref().map(Trailers::lines).unwrap_or_default(),
         settings_changed: assessment.iter().flat_map(|it| &it.settings_changed).map(ToString::to_string).collect(),
         rotated: assessment.is_ok_and(|assessment| assessment.is_rotated),

@@ -37,7 +37,7 @@ fn shows_images(painter: &Painter) -> bool {
 
 /// Whether the style layer's filter and images use only expressions that can be evaluated here.
 fn can_be_checked(painter: &Painter) -> bool {
-    painter.is_judged() && painter.image_inputs().is_some_and(|inputs| inputs.unjudged().next().is_none())
+    painter.is_judged() && painter.image_inputs().is_some_and(|inputs| inputs.unchecked().next().is_none())
 }
 
 impl Askers {

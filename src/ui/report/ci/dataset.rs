@@ -8,7 +8,7 @@ use crate::base::support::verdict::Verdict;
 use crate::examine::verify::Severity;
 use crate::gate::Impact;
 use crate::gate::baseline::ignored;
-use crate::gate::ci::{Assessment, DatasetOutcome, JudgedChange, Outdated, Standard};
+use crate::gate::ci::{Assessment, CheckedChange, DatasetOutcome, Outdated, Standard};
 use crate::ui::report::comparison::in_words;
 use crate::ui::report::gate::{finding_items, stale_line};
 use crate::ui::report::impact::{broken_style_lines, first_few, other_changes, statement_lines};
@@ -60,7 +60,7 @@ pub(super) fn is_quiet(each: &DatasetOutcome) -> bool {
 }
 
 /// Returns the clause for the headline that says why the branch's trailers do not cover its change.
-fn undeclared_cause(change: &JudgedChange) -> &'static str {
+fn undeclared_cause(change: &CheckedChange) -> &'static str {
     if change.waits_for_data {
         return "a loss may come from this branch or from new data on the main branch";
     }
@@ -73,7 +73,7 @@ fn undeclared_cause(change: &JudgedChange) -> &'static str {
 }
 
 /// Returns the reasons why the change from the base branch fails. Each is a clause for the headline.
-fn causes_in_change(change: &JudgedChange) -> Vec<String> {
+fn causes_in_change(change: &CheckedChange) -> Vec<String> {
     let comparison = &change.comparison;
     let mut causes = Vec::new();
     if change.needs_scopes() {
@@ -137,7 +137,7 @@ fn shortened(items: Vec<Item>) -> Vec<Item> {
 
 /// Returns the statements that fail the branch because no scope declares them. The undeclared losses are left out if
 /// they would only repeat the whole list of losses.
-fn undeclared_lines(change: &JudgedChange) -> Vec<Item> {
+fn undeclared_lines(change: &CheckedChange) -> Vec<Item> {
     let comparison = &change.comparison;
     let repeats_losses = change.undeclared_losses.len() == comparison.losses.len();
     let losses = if repeats_losses { &[][..] } else { &change.undeclared_losses };
@@ -190,7 +190,7 @@ fn state_line(assessment: &Assessment) -> Option<String> {
 
 impl Report {
     /// Adds the losses, and everything that makes the change fail.
-    fn failures_of(self, change: &JudgedChange) -> Self {
+    fn failures_of(self, change: &CheckedChange) -> Self {
         let comparison = &change.comparison;
         let losses = loss_lines(&comparison.losses);
         let report = match change.standard {
@@ -209,7 +209,7 @@ impl Report {
     }
 
     /// Adds the other details of the change for the reviewer.
-    fn details_of(self, change: &JudgedChange) -> Self {
+    fn details_of(self, change: &CheckedChange) -> Self {
         let comparison = &change.comparison;
         let gated_fields = comparison.contract.iter().filter(|field| field.gated).map(ToString::to_string);
         let report = self.ranked("the build's inputs and settings", first_few(gated_fields));

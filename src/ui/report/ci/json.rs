@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::dataset::{DatasetEnding, warnings};
 use crate::examine::verify::{FindingGroup, Severity};
 use crate::gate::StyleHazard;
-use crate::gate::ci::{Assessment, DatasetOutcome, JudgedChange, SettingChange, Standard};
+use crate::gate::ci::{Assessment, CheckedChange, DatasetOutcome, SettingChange, Standard};
 use crate::ui::report::comparison::{ComparisonJson, comparison_json};
 use crate::ui::report::explanation::{FindingJson, StatementJson, finding_json, statement_json};
 use crate::ui::report::json::{self, ErrorJson};
@@ -31,7 +31,7 @@ struct BranchChangeJson<'a> {
     accept: Vec<String>,
 }
 
-fn change_json(change: &JudgedChange) -> BranchChangeJson<'_> {
+fn change_json(change: &CheckedChange) -> BranchChangeJson<'_> {
     BranchChangeJson {
         comparison: comparison_json(&change.comparison),
         standard: change.standard,
@@ -58,7 +58,7 @@ struct AssessmentJson<'a> {
 }
 
 fn assessment_json(assessment: &Assessment) -> AssessmentJson<'_> {
-    let of_drift = assessment.change.iter().flat_map(JudgedChange::findings);
+    let of_drift = assessment.change.iter().flat_map(CheckedChange::findings);
     let of_drift = of_drift.map(|finding| GateFindingJson::Drift(Box::new(finding_json(finding))));
     let of_verify = assessment.verified.iter().flat_map(|verified| &verified.groups);
     let of_verify = of_verify.filter(|group| group.level == Severity::Error).map(GateFindingJson::Verify);

@@ -8,7 +8,7 @@ use crate::base::support::verdict::Verdict;
 use crate::base::tile::Address;
 use crate::gate::log::{Log, LogFilter, Rotation};
 use crate::gate::trailers::Trailers;
-use crate::gate::{Diffed, Impact};
+use crate::gate::{DiffResult, Impact};
 use crate::snapshot::store::ZoomChanges;
 use crate::ui::report::comparison::{comparison_json, in_area, in_words};
 use crate::ui::report::explanation::{ExplainedJson, explained_json};
@@ -19,7 +19,7 @@ use crate::ui::report::suggest::declaring_commit;
 use crate::ui::report::{JsonFields, Report, Suggest};
 
 /// Starts the report of `diff` with its verdict and its headline.
-fn diff_opening(old: &str, new: Option<&str>, diffed: &Diffed) -> Report {
+fn diff_opening(old: &str, new: Option<&str>, diffed: &DiffResult) -> Report {
     let comparison = &diffed.comparison;
     let sides =
         format!("{} from {old} to {}{}", diffed.dataset, new.unwrap_or("the working tree"), in_area(comparison));
@@ -44,7 +44,7 @@ fn diff_opening(old: &str, new: Option<&str>, diffed: &Diffed) -> Report {
 }
 
 /// Returns the command that allows a mismatch, if there are scopes that cover it.
-fn allowing_command(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Suggest) -> Option<String> {
+fn allowing_command(old: &str, new: Option<&str>, diffed: &DiffResult, suggest: &Suggest) -> Option<String> {
     let comparison = &diffed.comparison;
     let scopes = &comparison.narrowest_scopes;
     if scopes.is_empty() || comparison.verdict_on_content() != Verdict::Mismatch {
@@ -63,7 +63,7 @@ fn declared_line(trailers: &Trailers) -> String {
     if values.is_empty() { "the commits declare nothing".to_owned() } else { format!("the commits declare: {values}") }
 }
 
-pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &Diffed, suggest: &Suggest) -> Report {
+pub(crate) fn diff(old: &str, new: Option<&str>, diffed: &DiffResult, suggest: &Suggest) -> Report {
     let comparison = &diffed.comparison;
     let mut report = diff_opening(old, new, diffed).area_caveats(comparison);
     if comparison.content_differs() {
