@@ -82,7 +82,7 @@ fn frame_change_text(change: &FrameChange) -> String {
                 Sides { new: false, .. } => "is gone",
                 _ => "was edited",
             };
-            format!("{}: this background or layer of another source {fate}", shown_name(id.as_bytes()))
+            format!("{}: this style layer {fate} (it does not use these tiles)", shown_name(id.as_bytes()))
         }
         FrameChange::Moved(moved) => moved_text(moved, &moved.passed),
         FrameChange::Source(member) => format!("the source's `{member}` was edited, which can move or hide every tile"),

@@ -84,7 +84,7 @@ fn check_readable_copies(dataset: &Dataset, roots: &Roots) -> Result<Vec<Outdate
     }
     for (path, object) in readable_copies(dataset, roots)? {
         let reason = match (object, disk::read_optional(&path)?) {
-            (None, _) => "is orphaned: the baseline has no such picture",
+            (None, _) => "is left over: the baseline has no such picture",
             (_, None) => "is missing",
             (Some(object), Some(bytes)) if ObjectId::of(&bytes) != object.id => "was edited",
             _ => continue,

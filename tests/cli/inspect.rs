@@ -70,7 +70,8 @@ fn a_map_style_shows_what_is_lacking_and_what_the_unread_parts_cost() {
         {"layer": "land", "key": "note", "zooms": [3], "bytes": note_bytes},
     ]);
     assert_eq!(report["map_style"]["unread"], unread);
-    repo.run("inspect a.pmtiles --map-style style.json").says("\"kind\" = \"wood\" in \"land\", at the zooms of green");
+    repo.run("inspect a.pmtiles --map-style style.json")
+        .says("\"kind\" = \"wood\" in \"land\", at the zooms where style layer green reads it");
     let foreign = style(json!([style_layer("houses", "buildings", 0, json!(true))]));
     repo.write("style.json", &foreign).run("inspect a.pmtiles --map-style style.json").exits(2).says("none of");
     repo.write("corpus/a/map-style.json", &foreign).write("corpus/a/verify.toml", "");

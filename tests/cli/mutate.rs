@@ -51,7 +51,7 @@ fn mutate_refuses_what_it_cannot_do_and_writes_nothing() {
     repo.run("mutate a.pmtiles -o b.pmtiles --op drop-tile --tile 3/7/7").exits(2).says("no tile 3/7/7");
     repo.run("mutate a.pmtiles -o b.pmtiles --op duplicate-line --tile 0/0/0")
         .exits(2)
-        .says("nothing that duplicate-line works on");
+        .says("nothing that duplicate-line can change");
     repo.run("mutate a.pmtiles -o ./a.pmtiles --op regzip").exits(2).says("replace the archive");
     assert!(repo.files("") == before);
 }

@@ -296,5 +296,5 @@ fn ten_runs_of_tiles_are_named_unless_a_limit_is_given() {
 fn verify_counts_the_rules_that_were_clear_and_names_only_the_others() {
     let repo = Repo::without_git();
     let run = repo.archive("a", &Set::small()).run("verify a.pmtiles --allow spur");
-    run.says("allowed: spur").says("all other rules were clear (").omits("tessellation");
+    run.says("allowed: spur").says("all other rules found nothing (").omits("tessellation");
 }

@@ -54,7 +54,7 @@ test("a rename, an accident beside it, and a lost kind of shop", needsData, asyn
   const tap = { ...features.find(isPharmacy), properties: { subclass: "drinking_water" } };
   town.features.push(...Array(21).fill(tap));
   const pharmacies = features.filter(isPharmacy).length;
-  const swap = [`subclass = pharmacy is gone (${pharmacies})`, "subclass = drinking_water is new (21)"];
+  const swap = [`subclass = pharmacy is gone (${pharmacies} features)`, "subclass = drinking_water is new (21 features)"];
   const report = tilegate("check", writeTiles("shops", shops), "--limit", "1");
   assert.ok(swap.every((words) => report.includes(words)), report);
 });

@@ -176,7 +176,7 @@ test("an ETag that turns weak gets a warning, and one that changes or goes is no
       return url(server);
     };
     for (const command of ["check", "digest"]) {
-      await exits(tilegate(`${command} ${await turning({ ETag: 'W/"1"' })}`), 0, /turned weak, so it no longer proves/);
+      await exits(tilegate(`${command} ${await turning({ ETag: 'W/"1"' })}`), 0, /now sends a weak ETag/);
     }
     await exits(tilegate(`check ${await turning({ ETag: 'W/"2"' })}`), 4, /changed while/);
     const redated = { ETag: 'W/"1"', "Last-Modified": new Date().toUTCString() };

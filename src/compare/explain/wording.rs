@@ -77,7 +77,7 @@ impl Statement {
         let amounts = self.detail.amounts.unwrap_or_default();
         let came_or_went = old == 0 || new == 0;
         if old != new && (came_or_went || self.detail.amounts.is_none()) {
-            return write!(f, "{verb} {} -> {}", grouped(old), grouped(new));
+            return write!(f, "{verb} {}", self.count_change("feature"));
         }
         match size_changes(amounts) {
             Some(changes) => write!(f, "{verb} {changes}"),
@@ -172,9 +172,9 @@ impl Statement {
             KeyClaim::Scaled(factor) => self.write_scaled(f, key, *factor),
             KeyClaim::Merged { into } => write!(f, "{key}: {values} -> {} ({})", shown_value(into), features.new),
             KeyClaim::Split { from } => write!(f, "{key}: {} -> {values} ({})", shown_value(from), features.new),
-            KeyClaim::ValueRemoved(value) => write!(f, "{key} = {} is gone ({old})", shown_value(value)),
-            KeyClaim::ValueAdded(value) => write!(f, "{key} = {} is new ({new})", shown_value(value)),
-            KeyClaim::ValueCount(value) => write!(f, "{key} = {}: {old} -> {new}", shown_value(value)),
+            KeyClaim::ValueRemoved(value) => write!(f, "{key} = {} is gone ({})", shown_value(value), features.old),
+            KeyClaim::ValueAdded(value) => write!(f, "{key} = {} is new ({})", shown_value(value), features.new),
+            KeyClaim::ValueCount(value) => write!(f, "{key} = {}: {old} -> {new} features", shown_value(value)),
             KeyClaim::ValueLength(value) => write!(f, "{key} = {}: {}", shown_value(value), self.size_change("length")),
             KeyClaim::ValueArea(value) => write!(f, "{key} = {}: {}", shown_value(value), self.size_change("area")),
             KeyClaim::ClassChanged(value) => write!(f, "{key} = {}: some of its features changed", shown_value(value)),

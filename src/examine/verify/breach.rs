@@ -53,7 +53,7 @@ impl SchemaBreach {
                 // The share is rounded down, so that 89.99% is not shown as the 90% that the schema requires.
                 let percent = (share * 1000.0).floor() / 10.0;
                 let required = (least * 100.0) as f32;
-                format!("{key} is missing: {percent}% of the features have it, but {required}% are required")
+                format!("{key} is on only {percent}% of the features, but the schema requires {required}%")
             }
         }
     }

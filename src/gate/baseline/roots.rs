@@ -174,7 +174,7 @@ impl Roots {
         if roots.body() == lines && format.has_its_parts(&roots) {
             Ok(roots)
         } else {
-            Err(damaged("its lines contradict one another"))
+            Err(damaged("it has missing, repeated or inconsistent lines"))
         }
     }
 

@@ -36,7 +36,7 @@ const REASONS: [PinReason; 7] = [
         score: |tile, _| Some([tile.features, tile.vertices]),
     },
     reason("an overview", overview),
-    reason("a coast", |tile, _| (tile.shore_vertices > 8).then_some([tile.shore_vertices, 0])),
+    reason("a shore", |tile, _| (tile.shore_vertices > 8).then_some([tile.shore_vertices, 0])),
     reason("a boundary junction", |tile, _| (tile.boundary_lines > 2).then_some([tile.boundary_lines, 0])),
     reason("many rings", |tile, _| (tile.most_rings > 2).then_some([tile.most_rings, 0])),
     reason("a sparse tile", sparse),

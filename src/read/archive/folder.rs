@@ -79,7 +79,7 @@ impl Folder {
         if let (Some(own), Some(others)) = (tile_file::format_of(path), self.tile_format.get())
             && own != *others
         {
-            return Err(refusal(path, format!("is named as {own}, in a folder of {others} tiles")));
+            return Err(refusal(path, format!("has the extension of {own}, but the other tiles are {others}")));
         }
         let address = self.order().address(tile_file::address_in(path).map_err(|cause| refusal(path, cause))?);
         read_limited(path, Limit::TILE, bytes)?;

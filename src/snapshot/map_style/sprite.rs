@@ -110,7 +110,7 @@ fn image_names(path: &Path) -> Result<Vec<String>> {
     let text = std::fs::read_to_string(path).at(path).map_err(hint)?;
     match serde_json::from_str::<BTreeMap<String, Image>>(text.trim_start_matches('\u{feff}')) {
         Ok(index) => Ok(index.into_keys().collect()),
-        Err(cause) => Err(hint(refusal(path, format!("not the index of a sprite: {cause}")))),
+        Err(cause) => Err(hint(refusal(path, format!("not a sprite index: {cause}")))),
     }
 }
 

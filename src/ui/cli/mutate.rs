@@ -62,7 +62,7 @@ impl Args {
         let mutation = Mutation { archive, op, tile, seed, policy: &policy, pool: &session.pool };
         let Some(planted) = mutation.write(&self.output)? else {
             let subject = tile.map_or("it".into(), |tile| format!("tile {tile}"));
-            return Err(archive.refusal(format!("{subject} has nothing that {op} works on")));
+            return Err(archive.refusal(format!("{subject} has nothing that {op} can change")));
         };
         Ok(report::mutate::mutate(&archive.path, &self.output, op, &planted))
     }

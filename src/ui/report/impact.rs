@@ -119,7 +119,7 @@ fn same_map_line(map: &MapChange) -> String {
         return claim.to_owned();
     }
     let layers = shown_names(&map.unordered_layers);
-    format!("{claim}; the order of features was not compared, since the policy ignores it in {layers}")
+    format!("{claim}; the order of features was not compared in {layers} (see `ordered_layers` for policy.toml)")
 }
 
 impl Report {

@@ -19,7 +19,7 @@ fn unstyled_warning(layers: &[String]) -> Option<String> {
     }
     let names = layers.iter().take(MAX_LAYERS_NAMED).map(quoted).join(", ");
     let more = if layers.len() > MAX_LAYERS_NAMED { " and more" } else { "" };
-    Some(format!("the existing style lacks {names}{more}, which pictures will paint in magenta"))
+    Some(format!("style.toml has no colours for the layers {names}{more}, so pictures draw them in magenta"))
 }
 
 /// Returns a warning for each way in which `init` weakened `verify.toml` to suit the archive, and one if the archive

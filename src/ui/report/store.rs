@@ -90,18 +90,18 @@ impl DatasetInventory {
 fn summary(action: StoreAction, inventory: &Inventory) -> String {
     let in_words = |usage: Usage, noun: &str| format!("{} ({})", counted(usage.files, noun), size(usage.bytes));
     let kept = in_words(inventory.usage(), "object");
-    let garbage = in_words(inventory.garbage_usage, "file");
+    let garbage = in_words(inventory.garbage_usage, "unused file");
     match action {
         StoreAction::Swept => format!("deleted {garbage}, kept {kept}"),
         StoreAction::DryRun => format!("would delete {garbage}, and keep {kept}"),
         StoreAction::Checked | StoreAction::Verified if inventory.garbage.is_empty() => {
-            format!("{kept}, all intact, and no garbage")
+            format!("{kept}, all intact, and no unused files")
         }
-        StoreAction::Checked | StoreAction::Verified => format!("{kept}, all intact, and {garbage} of garbage"),
+        StoreAction::Checked | StoreAction::Verified => format!("{kept}, all intact, and {garbage}"),
         StoreAction::Stats => {
             let trees = &inventory.roots.trees;
             let tiles = counted(trees.tiles(), "tile");
-            format!("{tiles}, {}, {kept}, and {garbage} of garbage", describe_mode(trees.mode))
+            format!("{tiles}, {}, {kept}, and {garbage}", describe_mode(trees.mode))
         }
     }
 }
@@ -133,7 +133,9 @@ pub(super) fn git_warnings(dataset: &str, inventory: &Inventory) -> Vec<String> 
 fn add_inventory(report: Report, action: StoreAction, dataset: &str, inventory: &Inventory, limit: usize) -> Report {
     let report = report.text([format!("{dataset}: {}", summary(action, inventory))]);
     let report = match action {
-        StoreAction::DryRun | StoreAction::Checked => report.whole_list("garbage", capped(&inventory.garbage, limit)),
+        StoreAction::DryRun | StoreAction::Checked => {
+            report.whole_list("unused files", capped(&inventory.garbage, limit))
+        }
         StoreAction::Stats => {
             let row = |(kind, usage): (&&str, &Usage)| [kind.to_string(), grouped(usage.files), grouped(usage.bytes)];
             report.table(["kind", "objects", "bytes"], inventory.by_kind.iter().map(row))

@@ -51,7 +51,7 @@ fn a_directory_cycle_too_deep_a_tree_and_too_deep_a_zoom_are_refused() {
 fn a_huge_count_sizes_no_allocation() {
     let repo = Repo::without_git();
     repo.write("a.pmtiles", pmtiles_file([&varints([1 << 60, 1, 1]), b"{}", b"", b""], [PLAIN; 2], [0, 0]));
-    capped(&repo, "digest a.pmtiles").exits(2).says("more than its bytes hold");
+    capped(&repo, "digest a.pmtiles").exits(2).says("too short to contain them");
     repo.archive("a", &Set::of("0/0/0", land([raw(1, &[u32::MAX - 6, 2, 2])])));
     capped(&repo, "digest a.pmtiles").exits(2).says("truncated");
     repo.archive("a", &Set::of("0/0/0", land([raw(3, &[9, 0, 0, 18, 4, 0, 0, 4, u32::MAX])])));

@@ -101,7 +101,7 @@ fn mlt_in_every_container_passes_the_baseline_of_its_mvt() {
         }
     }
     repo.run("inspect 1.folder/3/4/2.mlt").exits(0).says("1 point");
-    repo.write("1.folder/3/4/3.mvt", town()).run("check 1.folder").exits(2).says("is named as");
+    repo.write("1.folder/3/4/3.mvt", town()).run("check 1.folder").exits(2).says("has the extension of");
 }
 
 #[test]

@@ -66,7 +66,11 @@ fn growth_over_the_limit_fails_every_gate_and_growth_within_it_passes() {
 fn the_same_tiles_in_more_bytes_fail_until_the_growth_is_accepted() {
     let repo = blessed();
     repo.archive("plain", &Set { compression: PLAIN, ..shops(0) }).run("check plain.pmtiles").exits(0);
-    let failed = repo.run("check plain.pmtiles --max-growth 10").exits(1).says("but they grew too much").omits("z0: ");
+    let failed = repo
+        .run("check plain.pmtiles --max-growth 10")
+        .exits(1)
+        .says("but the stored size grew too much")
+        .omits("z0: ");
     let accept = failed.out.lines().last().unwrap().trim().strip_prefix("tilegate ").unwrap();
     repo.run(accept.split("  #").next().unwrap()).exits(0);
     repo.run("check plain.pmtiles --max-growth 10").exits(0);

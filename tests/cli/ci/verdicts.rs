@@ -6,9 +6,15 @@ use crate::kit::*;
 #[test]
 fn a_loss_fails_whether_or_not_the_branch_rotated_and_a_gain_needs_only_its_baseline() {
     let repo = Repo::generator("");
-    repo.ci("").exits(0).says("impact: none").says("no commit is checked");
+    repo.ci("").exits(0).says("impact: none").says("no commits of its own yet");
     repo.branch("gain").change("atms", "").ci("").exits(1).says("mismatch:").says("only its baseline needs updating");
-    repo.rotated().ci("").exits(0).says("impact: compatible");
+    repo.rotated()
+        .ci("")
+        .exits(0)
+        .says("impact: compatible")
+        .omits("no commits of its own")
+        .omits("drift ran")
+        .omits("declared");
     repo.branch("loss").change("atms no-banks", "").ci("").exits(1).says("fail:").says("kind = bank is gone");
     for gates in ["verify", "check", "drift", "'verify\ndrift'"] {
         repo.rotated().ci(&format!("--gates {gates}")).exits(1).says("fail:").says("bank");
@@ -118,7 +124,7 @@ fn a_patch_holds_every_dataset_of_a_project_below_the_top_of_its_repository() {
 fn garbage_a_damaged_baseline_and_an_error_of_verify_each_fail() {
     let repo = Repo::generator("");
     repo.branch("garbage").change("atms", "").build().run("bless --rotate").exits(0);
-    let run = repo.commit("Rotate").ci("").exits(3).says("garbage");
+    let run = repo.commit("Rotate").ci("").exits(3).says("files that no baseline uses");
     repo.follow(&run).ci("").exits(0);
     repo.sh("rm store/map/*.contract").ci("").exits(3).says("is missing");
     repo.change("no-banks", "").ci("").exits(1).says("bank is gone");
@@ -136,7 +142,7 @@ fn max_growth_in_the_settings_limits_every_gate() {
     plain(repo.branch("growth").write("data", "90").commit("More"));
     repo.run("bless --rotate --gc --dataset map").exits(2).says("grown too much");
     repo.run("drift --allow amount,region").exits(1).says("grew by more than 5%");
-    repo.run("ci --allow amount --allow region").exits(1).says("the tiles grew too much");
+    repo.run("ci --allow amount --allow region").exits(1).says("the stored size grew too much");
     repo.run("bless --rotate --gc --dataset map --max-growth 9000").exits(0);
     repo.run("diff HEAD --expect '*'").exits(1).says("grew by more than 5%");
     repo.run("ci --allow amount --allow region --max-growth 9000").exits(0);

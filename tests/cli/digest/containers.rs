@@ -107,7 +107,7 @@ fn a_single_tile_can_be_looked_at_but_not_blessed() {
     let repo = Repo::without_git();
     repo.write("town.mvt", town()).write("town.pbf.gz", compress(GZIP, &town()));
     for file in ["town.mvt", "town.pbf.gz"] {
-        repo.run(&format!("verify {file}")).exits(0).says("not run: container, metadata, coverage");
+        repo.run(&format!("verify {file}")).exits(0).says("not run (nothing to check): container, metadata, coverage");
         repo.run(&format!("inspect {file}")).exits(0).says("boundaries");
         repo.run(&format!("render {file}")).exits(0).says("kind=park");
         repo.run(&format!("bless {file}")).exits(2).says("single tile");

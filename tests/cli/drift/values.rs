@@ -105,8 +105,11 @@ fn regions_that_touch_are_one_finding_with_its_cause_and_the_lines_that_accept_i
     };
     let repo = Repo::blessed(&built(&[]));
     repo.archive("b", &built(&["4/2/2", "4/3/2", "4/3/3"]));
-    let report =
-        repo.run("drift b.pmtiles").exits(1).says(": 1 finding").says("; class = reef is new (3); in 3 regions");
+    let report = repo
+        .run("drift b.pmtiles")
+        .exits(1)
+        .says(": 1 finding")
+        .says("; class = reef is new (3 features); in 3 regions");
     let printed: String = report
         .out
         .lines()

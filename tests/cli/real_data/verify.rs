@@ -265,6 +265,6 @@ fn public_files_get_their_right_results() {
     repo.run("verify country/two-gzip-members.mbtiles").exits(1).says("a second gzip stream").omits("trailing");
     repo.run("verify island/flipped-y.pmtiles").says("the rows seem to count from the south");
     for name in ["island/seam.pmtiles", "archives/countries-tippecanoe.pmtiles", "archives/firenze-protomaps.pmtiles"] {
-        repo.run(&format!("verify {name}")).says("were clear").omits("the rows seem");
+        repo.run(&format!("verify {name}")).says("rules found nothing").omits("the rows seem");
     }
 }

@@ -149,7 +149,7 @@ fn a_rotation_with_gc_leaves_no_garbage_and_a_refused_one_deletes_nothing() {
     repo.run("bless --rotate --gc --expect ocean a.pmtiles").exits(2);
     assert_eq!(repo.baseline(), before);
     repo.run("check a.pmtiles").exits(1).says("a.pmtiles --gc  # accept");
-    repo.run("bless --rotate --gc a.pmtiles").exits(0).says("of garbage").omits("store gc");
+    repo.run("bless --rotate --gc a.pmtiles").exits(0).says("unused files").omits("store gc");
     repo.run("store gc --check").exits(0);
     repo.run("check a.pmtiles").exits(0);
 }

@@ -130,7 +130,7 @@ fn a_sprite_that_cannot_be_used_is_refused() {
     let repo = repo_with(json!("https://example.com/s"), icon(json!("{class}")));
     repo.run("verify a.pmtiles --sprite sprite.json").exits(2).says("there is no map style");
     let run = |file: &str| repo.run(&format!("verify a.pmtiles --map-style style.json --sprite {file}"));
-    run("style.json").exits(2).says("style.json: not the index of a sprite").says("line 1");
+    run("style.json").exits(2).says("style.json: not a sprite index").says("line 1");
     run("https://example.com/s.json?key=1").exits(2).says("no URL is fetched");
     repo.write("sprite.png", b"\x89PNG");
     assert!(run("sprite.png").says("the JSON file beside its PNG").code > 1);

@@ -151,7 +151,7 @@ fn a_feature_must_be_at_every_zoom_from_its_first_and_at_none_before() {
     };
     test(|z| z >= 2, "from_zoom = 2\nrequire = { class = 'town' }")
         .exits(0)
-        .says("pass     \"Here\" at z0-3")
+        .says("pass     \"Here\", checked at z0-3")
         .omits("warning:");
     test(|z| z >= 3, "from_zoom = 2").exits(1).says("zoom 2 has no feature with id 7; the next zoom that has one is 3");
     test(|z| z >= 1, "from_zoom = 2")

@@ -66,7 +66,7 @@ fn a_share_a_zoom_and_a_closed_schema_are_held_to() {
     held_to(PARCELS, &parcels((20..22).map(parcel))).exits(0);
     held_to(PARCELS, &parcels((20..23).map(parcel)))
         .exits(1)
-        .says("feature 20: price is missing: 86.9% of the features have it, but 90% are required");
+        .says("feature 20: price is on only 86.9% of the features, but the schema requires 90%");
     held_to(&PARCELS.replace("3-4", "4-5"), &parcels([])).exits(1).says("is allowed only at z4-5");
     let closed = format!("closed = true\n{PARCELS}");
     held_to(&closed, &parcels([])).exits(0);

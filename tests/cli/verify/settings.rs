@@ -96,7 +96,7 @@ fn init_names_the_archives_own_layers_denies_seams_and_gaps_and_pins_the_densest
     repo.archive("b", &lake())
         .run("init b.pmtiles")
         .exits(0)
-        .says("the existing style lacks \"boundaries\", \"ocean\"");
+        .says("style.toml has no colours for the layers \"boundaries\", \"ocean\"");
 }
 
 #[test]

@@ -65,7 +65,8 @@ impl Contract {
     fn require_elivagar_settings(&self, archive: &Archive) -> Result<()> {
         let locations = &self.0["input"]["features"]["locations_on_ways"];
         if locations != true {
-            let cause = format!("input.features.locations_on_ways is {locations}; an elivagar baseline needs it true");
+            let cause =
+                format!("input.features.locations_on_ways is {locations}; it must be true for an elivagar baseline");
             return Err(archive.refusal(cause));
         }
         let tile = &self.0["config"]["tile"];

@@ -148,7 +148,7 @@ impl ContractChanges {
     pub fn metadata_changes(&self) -> impl Iterator<Item = String> {
         let attribution = self.warning(ATTRIBUTION, "the attribution changed");
         let layers = self.warning("metadata.vector_layers", "the declared vector_layers changed");
-        let served = self.warning("metadata.served", "the server declares other zooms or bounds");
+        let served = self.warning("metadata.served", "the server declares different zooms or bounds");
         [attribution, layers, served].into_iter().flatten()
     }
 

@@ -93,7 +93,7 @@ fn skip_column(bytes: &[u8], at: &mut usize, count: u64) -> Result<usize, String
     let start = *at;
     match varint::skip(bytes, at, count) {
         Some(()) => Ok(start),
-        None => Err(format!("counts {count} entries, more than its bytes hold")),
+        None => Err(format!("declares {count} entries, but is too short to contain them")),
     }
 }
 

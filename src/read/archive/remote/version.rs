@@ -62,7 +62,7 @@ impl Version {
     /// Returns the reason why a change to the object might not have been detected so far, if there is one.
     pub fn doubt(&self) -> Option<&'static str> {
         if self.has_turned_weak.load(Relaxed) {
-            return Some("the server's ETag turned weak, so it no longer proves that all bytes are of one version");
+            return Some("the server now sends a weak ETag, so a change to the file might not be detected");
         }
         let has_validator = self.validators.etag.is_some() || self.validators.modified.is_some();
         (!has_validator)

@@ -193,7 +193,7 @@ impl Described {
         }
         // If a background task ended early, the tiles that it did not fetch must not count as missing.
         if done != total {
-            let cause = format!("only {} of {} tiles were asked for", grouped(done), grouped(total));
+            let cause = format!("the download stopped after {} of {} tiles", grouped(done), grouped(total));
             return Err(could_not_run(name, cause));
         }
         if size == 0 && area.tiles.is_empty() {

@@ -194,6 +194,6 @@ fn published(session: &Session, word: &Path) -> Result<PathBuf> {
         Some(dataset) => dataset.file(Dataset::CONFIG),
         None => Dataset::CONFIG.into(),
     };
-    Err(Error::refused("--against published: no published copy is named")
+    Err(Error::refused("--against published: dataset.toml has no published archive")
         .hint(format!("put `published = \"PATH or URL\"` in {}", config.display())))
 }

@@ -90,7 +90,7 @@ fn causes_in_change(change: &CheckedChange) -> Vec<String> {
         causes.push(format!("drift has {}", counted(change.findings().len() as u64, "finding")));
     }
     if comparison.is_overgrown() {
-        causes.push("the tiles grew too much".into());
+        causes.push("the stored size grew too much".into());
     }
     causes
 }
@@ -112,7 +112,7 @@ pub(super) fn causes(assessment: &Assessment) -> Vec<String> {
     match assessment.must_update() {
         Some(Outdated::Unusable(_)) => causes.push("its baseline cannot be used".into()),
         Some(_) => causes.push("only its baseline needs updating".into()),
-        None if assessment.garbage() > 0 => causes.push("its store contains garbage".into()),
+        None if assessment.garbage() > 0 => causes.push("its store contains files that no baseline uses".into()),
         None if assessment.is_ignored_by_git() => causes.push("git ignores a part of its baseline".into()),
         None => {}
     }
@@ -175,7 +175,7 @@ fn state_line(assessment: &Assessment) -> Option<String> {
     }
     sentences.extend(baseline_line(assessment));
     if assessment.garbage() > 0 {
-        sentences.push(format!("The store contains {} of garbage.", counted(assessment.garbage(), "file")));
+        sentences.push(format!("The store contains {}.", counted(assessment.garbage(), "unused file")));
     }
     if let Some(verified) = &assessment.verified
         && !assessment.fails_verify()

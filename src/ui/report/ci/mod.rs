@@ -145,8 +145,9 @@ impl CiReport<'_> {
             report = report.with(JsonFields::Error { error: ErrorJson::new(error) });
         }
         if base.stage == Stage::Proposed && base.commit == base.head {
-            let scope = "so the build is compared with the baseline of HEAD, and no commit is checked";
-            report = report.warn([format!("{} has every commit of this branch already, {scope}", base.name)]);
+            let warning = "this branch has no commits of its own yet, so there are no trailers to read; the build is \
+                           compared with the baseline of HEAD";
+            report = report.warn([warning.to_owned()]);
         }
         report
             .text(decision.commit.as_ref().map(|id| format!("The result is committed as {id:.10}.")))

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::check::check_without_next;
-use super::drift::drift_json;
+use super::drift::{ACCEPT_ONCE, drift_json};
 use super::stale_line;
 use crate::base::support::text::{counted, grouped};
 use crate::base::support::verdict::Verdict;
@@ -72,7 +72,7 @@ fn outcome(dataset: &str, blessed: &BlessResult, status: &str, headline: String)
         Ok(Verdict::Pass) => Report::new(Verdict::Pass, status)
             .headline(format!("{headline}: {}, {}", counted(trees.tiles(), "tile"), describe_mode(trees.mode)))
             .text([format!("root {}", blessed.roots.root), written_line(&blessed.written)])
-            .text(blessed.swept.map(|swept| format!("deleted {} of garbage", counted(swept.files, "file"))))
+            .text(blessed.swept.map(|swept| format!("deleted {}", counted(swept.files, "unused file"))))
             .warn(blessed.warnings.clone()),
         Ok(verdict) => Report::new(verdict, status).headline(headline),
         Err(refusal) => Report::new(refusal.kind(), status).headline(headline).with_error(&refusal),
@@ -115,7 +115,7 @@ fn next_commands(blessed: &BlessResult, suggest: &Suggest) -> Vec<String> {
             .filter(|comparison| !comparison.narrowest_scopes.is_empty())
             .map(|comparison| rotation_with_scopes(comparison, archive, rotating))
             .collect(),
-        BlessOutcome::Drifted => vec![rotating.rotation("", archive) + "  # if all of these changes are correct"],
+        BlessOutcome::Drifted => vec![format!("{}  # {ACCEPT_ONCE}", rotating.rotation("", archive))],
     }
 }
 

@@ -118,7 +118,9 @@ fn status_and_finding(dataset: &str, checked: &CheckResult) -> (&'static str, St
             ("stale", format!("{differs} only as expected, but some of the baseline's files are out of date"))
         }
         // The remaining verdict is a mismatch. It can have another cause than the content of the tiles.
-        (_, false) if comparison.is_overgrown() => ("mismatch", format!("{matches}, but they grew too much")),
+        (_, false) if comparison.is_overgrown() => {
+            ("mismatch", format!("{matches}, but the stored size grew too much"))
+        }
         (_, false) if comparison.expectation.is_none() => {
             ("mismatch", format!("{matches}, but the style draws a different map"))
         }

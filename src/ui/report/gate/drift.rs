@@ -18,6 +18,9 @@ use crate::ui::report::{Item, JsonFields, Report, Shown, Suggest, known_line, re
 /// The maximum number of lines in the list of findings, unless the user gives `--limit 0`.
 const MAX_FINDING_LINES: usize = 10;
 
+/// The comment on the rotation that is suggested after findings.
+pub(super) const ACCEPT_ONCE: &str = "if all of these changes are correct, accept them this time only";
+
 /// Returns the commands that show a finding: `inspect` on an example tile, and `regress` on the finding's region.
 fn commands(drifted: &DriftResult, index: usize, suggest: &Suggest) -> Vec<String> {
     let finding = &drifted.findings.listed[index];
@@ -134,7 +137,8 @@ impl Report {
         let findings = &drifted.findings;
         let allowed = findings.allowed.iter().unique().join(", ");
         let first = if findings.listed.is_empty() { Vec::new() } else { commands(drifted, 0, suggest) };
-        let accepting = format!("to accept a finding permanently, add it to {}", drifted.settings_file.display());
+        let accepting =
+            format!("to accept a finding whenever it happens again, add it to {}", drifted.settings_file.display());
         let exceptions = findings.listed.iter().map(|finding| finding.exception().to_toml()).unique().collect();
         self.ranked("findings", finding_items(&findings.listed))
             .text(known_line(findings.known))
@@ -152,7 +156,7 @@ pub(crate) fn drift(dataset: &str, drifted: &DriftResult, suggest: &Suggest) -> 
         0 => ("findings", format!("has grown too much from baseline {dataset}")),
         count => ("findings", format!("has drifted from baseline {dataset}: {}", counted(count, "finding"))),
     };
-    let purpose = if verdict == Verdict::Pass { "make it the baseline" } else { "if all of these changes are correct" };
+    let purpose = if verdict == Verdict::Pass { "make it the baseline" } else { ACCEPT_ONCE };
     let inputs = drifted.contract.iter().filter(|field| field.is_of_input());
     Report::new(verdict, status)
         .headline(format!("{status}: {archive} {finding}"))

@@ -37,7 +37,7 @@ fn diff_opening(old: &str, new: Option<&str>, diffed: &DiffResult) -> Report {
     let only_style_changed = !comparison.content_differs() && comparison.impact() != Impact::None;
     let style = match comparison.impact() {
         Impact::Breaking if only_style_changed => ", but the style is broken",
-        _ if only_style_changed => ", but the style did",
+        _ if only_style_changed => ", but the style changed",
         _ => "",
     };
     Report::new(verdict, status).headline(format!("{status}: {sides}: {}{style}", in_words(&comparison.tiles.totals)))

@@ -23,8 +23,12 @@ fn lacking_line(lacks: &[UnmetNeed]) -> String {
         Some(key) if value.is_none() => format!("key {} of {}", quoted(key), quoted(layer)),
         Some(key) => format!("{} = {values} in {}", quoted(key), quoted(layer)),
     };
-    let readers = lacks.iter().flat_map(|it| &it.style_layers).unique().join(", ");
-    format!("{what}, at the zooms of {}", shorten(&readers, MAX_NAMES_LENGTH))
+    let readers = lacks.iter().flat_map(|it| &it.style_layers).unique().collect_vec();
+    let names = shorten(&readers.iter().join(", "), MAX_NAMES_LENGTH);
+    match readers.len() {
+        1 => format!("{what}, at the zooms where style layer {names} reads it"),
+        _ => format!("{what}, at the zooms where style layers {names} read it"),
+    }
 }
 
 /// Returns whether two needs are missing values of the same key, which are reported in one line.

@@ -82,7 +82,7 @@ fn stats_row(stats: &GeometryStats) -> [String; 7] {
 fn status_lines(verified: &VerifyResult) -> Vec<String> {
     let rules_with = |status: RuleStatus| Rule::ALL.iter().filter(move |rule| verified.statuses[rule] == status);
     let mut lines = Vec::new();
-    for (status, title) in [(RuleStatus::Allowed, "allowed"), (RuleStatus::NotRun, "not run")] {
+    for (status, title) in [(RuleStatus::Allowed, "allowed"), (RuleStatus::NotRun, "not run (nothing to check)")] {
         let rules = rules_with(status).join(", ");
         if !rules.is_empty() {
             lines.push(format!("{title}: {rules}"));
@@ -90,7 +90,7 @@ fn status_lines(verified: &VerifyResult) -> Vec<String> {
     }
     let clear = rules_with(RuleStatus::Clear).count();
     if clear > 0 {
-        lines.push(format!("all other rules were clear ({clear} of {})", Rule::ALL.len()));
+        lines.push(format!("all other rules found nothing ({clear} of {})", Rule::ALL.len()));
     }
     lines
 }

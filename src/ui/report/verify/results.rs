@@ -15,7 +15,7 @@ fn zooms(list: &[u8]) -> String {
 pub(super) fn landmark_line(result: &LandmarkResult) -> String {
     let name = &result.name;
     match result.status {
-        LandmarkStatus::Pass => format!("pass     {} at {}", quoted(name), zooms(&result.zooms)),
+        LandmarkStatus::Pass => format!("pass     {}, checked at {}", quoted(name), zooms(&result.zooms)),
         LandmarkStatus::Fail => format!("FAIL     {} at {}", quoted(name), zooms(&result.failed_zooms)),
         LandmarkStatus::Allowed => format!("allowed  {}", quoted(name)),
         LandmarkStatus::NotRun => format!("not run  {}", quoted(name)),

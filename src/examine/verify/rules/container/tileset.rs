@@ -40,8 +40,8 @@ fn check_zooms(archive: &Archive, declared: DeclaredZooms, occupied: Zooms, tota
         add(format!("the declared minimum zoom is {min}, so clients never ask for the tiles of zoom {first}"));
     }
     if let Some(max) = declared.max.filter(|&max| max != highest) {
-        let effect = if max > highest { "the map goes blank past" } else { "clients never ask for" };
-        add(format!("the declared maximum zoom is {max}, so {effect} the last tiles, at zoom {highest}"));
+        let effect = if max > highest { "the map goes blank above" } else { "clients never ask for" };
+        add(format!("the declared maximum zoom is {max}, so {effect} zoom {highest}, the highest that has tiles"));
     }
     if highest > MAX_CLIENT_ZOOM {
         add(format!("there are tiles at zoom {highest}, but the JavaScript client stops at {MAX_CLIENT_ZOOM}"));
