@@ -9,7 +9,8 @@ use crate::read::archive::Archive;
 impl Dataset {
     /// The archive's contract. The `flags` override the fields that `dataset.toml` declares.
     pub(super) fn contract_of(&self, archive: &Archive, flags: &Declared) -> Result<Contract> {
-        Contract::of(archive, &self.declared(flags)?)
+        let declared = self.declared(flags)?;
+        Contract::of(archive, &declared).map_err(|error| self.project.explain_missing(error, &declared.inputs))
     }
 }
 

@@ -136,6 +136,9 @@ impl<'a> Drift<'a> {
         let style = styles.evaluated_at_all_zooms(&fresh.drawn);
         let trees = Sides { old: old.side(), new };
         let mut drifted = reference.apply_rules(trees, Some(&archive), MeasuredBuild::of(&fresh), style.as_ref())?;
+        if old.roots.trees.zooms == new.trees.zooms {
+            drifted.warnings.extend(FieldChange::forgotten_build_warning(&drifted.contract));
+        }
         let stored_bytes = Sides {
             old: old.stored_bytes()?.unwrap_or_default(),
             new: receipts::stored_bytes_by_zoom(&archive, &new.trees.zooms)?,

@@ -30,6 +30,9 @@ pub(crate) struct OutdatedFile {
     pub reason: String,
     #[serde(rename = "mend")]
     pub fix: Fix,
+    /// Whether the file cannot be read. The command in `fix` then fails until the user has fixed the file.
+    #[serde(skip)]
+    pub is_unreadable: bool,
 }
 
 /// Reports a file that users edit, unless it still has the `recorded` hash.
@@ -42,13 +45,15 @@ fn check_settings_file(
     recorded: ObjectId,
     fix: Fix,
 ) -> Result<Option<OutdatedFile>> {
-    let reason = match hash(&path) {
+    let found = hash(&path);
+    let is_unreadable = found.is_err();
+    let reason = match found {
         Ok(found) if found == recorded => return Ok(None),
         Ok(_) => "differs from what the baseline recorded".to_owned(),
         Err(error) if error.kind() == ErrorKind::Refused => format!("cannot be read: {error}"),
         Err(error) => return Err(error),
     };
-    Ok(Some(OutdatedFile { path, reason, fix }))
+    Ok(Some(OutdatedFile { path, reason, fix, is_unreadable }))
 }
 
 fn policy_hash(path: &Path) -> Result<ObjectId> {
@@ -80,7 +85,12 @@ fn check_readable_copies(dataset: &Dataset, roots: &Roots) -> Result<Vec<Outdate
     let is_accepted = pictures.renderer == RENDERER || Some(pictures.renderer) == roots.format.released_renderer();
     if !is_accepted && !pictures.svgs.is_empty() {
         let reason = "was painted by another version of the renderer".to_owned();
-        stale.push(OutdatedFile { path: dataset.file("tiles"), reason, fix: Fix::RenderManifest });
+        stale.push(OutdatedFile {
+            path: dataset.file("tiles"),
+            reason,
+            fix: Fix::RenderManifest,
+            is_unreadable: false,
+        });
     }
     for (path, object) in readable_copies(dataset, roots)? {
         let reason = match (object, disk::read_optional(&path)?) {
@@ -89,7 +99,7 @@ fn check_readable_copies(dataset: &Dataset, roots: &Roots) -> Result<Vec<Outdate
             (Some(object), Some(bytes)) if ObjectId::of(&bytes) != object.id => "was edited",
             _ => continue,
         };
-        stale.push(OutdatedFile { path, reason: reason.to_owned(), fix: Fix::RenderManifest });
+        stale.push(OutdatedFile { path, reason: reason.to_owned(), fix: Fix::RenderManifest, is_unreadable: false });
     }
     Ok(stale)
 }

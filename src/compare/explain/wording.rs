@@ -68,7 +68,31 @@ fn same_size(amounts: Amounts) -> &'static str {
     }
 }
 
+/// Returns the label of each statement, or `None` unless every statement says that a label has this `fate`.
+fn labels_with_fate(statements: &[&Statement], fate: &LabelFate) -> Option<Vec<String>> {
+    let mut labels = Vec::new();
+    for statement in statements {
+        match &statement.claim {
+            Claim::Label { name, claim } if claim == fate => labels.push(shown_label(name)),
+            _ => return None,
+        }
+    }
+    Some(labels)
+}
+
 impl Statement {
+    /// Returns the text of statements that share a line. Labels that are all gone, or all new, share one sentence.
+    pub(crate) fn joined(statements: &[&Self]) -> String {
+        for (fate, word) in [(LabelFate::Gone, "gone"), (LabelFate::New, "new")] {
+            if let Some([others @ .., last]) = labels_with_fate(statements, &fate).as_deref()
+                && !others.is_empty()
+            {
+                return format!("the labels {} and {last} are {word}", others.join(", "));
+            }
+        }
+        statements.iter().join("; ")
+    }
+
     /// Describes a change in what a style layer draws, by size where possible. The census cannot tell how many features
     /// changed, and a number of features would also depend on how lines are merged.
     fn write_drawn(&self, f: &mut fmt::Formatter<'_>, part: DrawnPart) -> fmt::Result {

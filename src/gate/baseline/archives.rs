@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::{Baseline, Contract, Dataset, Project};
-use crate::base::support::error::Result;
+use crate::base::support::error::{Error, Result};
 use crate::base::support::pool::Pool;
-use crate::read::archive::{Archive, Area, Crawl, is_url};
+use crate::read::archive::{Archive, Area, Crawl, folder_of_template, is_url};
 
 impl Dataset {
     /// Returns the area that was blessed. If the baseline is damaged, it tries `contract.json`, and leaves it to the
@@ -14,6 +14,28 @@ impl Dataset {
         let stored = Baseline::open(&self.project.source(), &self.name).and_then(|baseline| baseline.contract());
         let contract = stored.ok().or_else(|| self.readable_contract());
         contract.map(|contract| contract.area()).unwrap_or_default()
+    }
+
+    /// Says which setting of `dataset.toml` names a missing file, and what to do. Returns `None` if no setting does.
+    fn missing_path_hint(&self, path: &Path) -> Option<String> {
+        let config = self.config().ok()?;
+        let (setting, fix) = if config.archive.as_deref() == Some(path) {
+            ("archive", "build the tiles first")
+        } else if config.declared.inputs.iter().any(|input| input == path) {
+            ("inputs", "put the file there")
+        } else if config.map_style.as_deref() == Some(path) {
+            ("map_style", "put the file there")
+        } else if config.published.as_deref() == Some(path) {
+            ("published", "put the file there")
+        } else {
+            return None;
+        };
+        let file = self.file(Self::CONFIG);
+        Some(format!(
+            "the path {} comes from `{setting}` in {}; {fix}, or fix the path",
+            path.display(),
+            file.display()
+        ))
     }
 
     fn readable_contract(&self) -> Option<Contract> {
@@ -37,6 +59,22 @@ impl Project {
     ) -> Result<Archive> {
         let dataset = if is_url(path) { dataset()? } else { None };
         Archive::crawl(path, &self.crawl_for(dataset.as_ref())?, pool)
+            .map_err(|error| self.explain_missing(error, &[path]))
+    }
+
+    /// Adds a hint to `error` for each of `paths` that does not exist, and that a `dataset.toml` names. The user may
+    /// not have typed such a path, so the hint says where it comes from.
+    pub fn explain_missing(&self, mut error: Error, paths: &[impl AsRef<Path>]) -> Error {
+        for path in paths.iter().map(AsRef::as_ref) {
+            if is_url(path) || folder_of_template(path).exists() {
+                continue;
+            }
+            let datasets = self.datasets().unwrap_or_default();
+            if let Some(hint) = datasets.iter().find_map(|dataset| dataset.missing_path_hint(path)) {
+                error = error.hint(hint);
+            }
+        }
+        error
     }
 
     /// Returns what to fetch from a tile server. The flags override `dataset.toml`, which overrides the baseline.

@@ -59,6 +59,15 @@ impl Dataset {
         Err(refusal)
     }
 
+    /// Returns a hint that lists the project's datasets, if there are some and this is not one of them.
+    pub fn unknown_name_hint(&self) -> Option<String> {
+        let names = self.project.dataset_names_here().ok()?;
+        if names.is_empty() || names.contains(&self.name) {
+            return None;
+        }
+        Some(format!("check the name {}; the datasets are: {}", quoted(&self.name), names.iter().join(", ")))
+    }
+
     /// Derives a dataset's name from the path or URL of its archive.
     ///
     /// The name is a file's name without its extension, or the segment of a URL template that comes before `{z}`.
@@ -137,6 +146,7 @@ impl Dataset {
         let file = file.map(Path::to_owned).or(config.map_style).or_else(|| self.existing_file(Self::MAP_STYLE));
         let source = source.or(config.map_source.as_deref());
         MapStyle::read_optional(file.as_deref(), source)
+            .map_err(|error| self.project.explain_missing(error, file.as_slice()))
     }
 }
 

@@ -81,9 +81,16 @@ impl Project {
 
     /// Returns the error for a project with no baseline. If a sparse checkout may be the cause, the error says that.
     pub fn no_baseline(&self) -> Error {
-        self.require_whole_corpus().err().unwrap_or_else(|| {
-            Error::baseline(format!("there is no baseline under {}", self.path("corpus").display()))
-                .advise("make one with", Remedy::Bless(None))
-        })
+        if let Err(error) = self.require_whole_corpus() {
+            return error;
+        }
+        let error = Error::baseline(format!("there is no baseline under {}", self.path("corpus").display()));
+        if self.datasets().is_ok_and(|datasets| datasets.is_empty()) {
+            error
+                .advise("set up a dataset with", Remedy::Init)
+                .advise("then make its baseline with", Remedy::Bless(None))
+        } else {
+            error.advise("make one with", Remedy::Bless(None))
+        }
     }
 }

@@ -97,8 +97,11 @@ impl DatasetSelection<'_> {
         let owners = format!("these datasets have a {setting}: {}", names(&with_setting));
         match &self.candidates()?[..] {
             [absent] if !absent.corpus().exists() && !with_setting.is_empty() => {
-                let refusal = Error::refused(format!("{}: there is no such dataset", absent.corpus().display()));
-                Err(refusal.hint(format!("{owners}; to run without one, create that folder")))
+                let mut refusal = Error::refused(format!("{}: there is no such dataset", absent.corpus().display()));
+                if let Some(hint) = absent.unknown_name_hint() {
+                    refusal = refusal.hint(hint);
+                }
+                Err(refusal.hint(format!("{owners}; only if you mean a new dataset, create that folder")))
             }
             [dataset] => Ok(Some(dataset.clone())),
             several if several.iter().any(has) => Err(self.ambiguous(several).hint(owners)),

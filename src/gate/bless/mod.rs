@@ -28,7 +28,7 @@ use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
 use crate::base::support::verdict::Verdict;
 use crate::compare::facts::EvaluatedStyle;
-use crate::gate::baseline::{Baseline, Dataset, Declared, Roots, Written, publish};
+use crate::gate::baseline::{Baseline, Contract, Dataset, Declared, FieldChange, Roots, Written, publish};
 use crate::read::archive::Archive;
 use crate::snapshot::canon::Policy;
 use crate::snapshot::census::Extras;
@@ -218,7 +218,7 @@ impl<'a> Bless<'a> {
         }
         let style = style.as_ref();
         let mut warnings = self.warnings(prepared, previous, candidate)?;
-        let replaced = self.compare(previous, new, style, &mut warnings)?;
+        let replaced = self.compare(previous, new, &prepared.contract, style, &mut warnings)?;
         let drifted = match (&prepared.drift_reference, previous.current()) {
             (Some(reference), Some(old)) => {
                 let trees = Sides { old, new }.map(Baseline::side);
@@ -306,11 +306,12 @@ impl<'a> Bless<'a> {
         Ok(warnings)
     }
 
-    /// Compares `new` with each baseline that it would replace.
+    /// Compares `new` with each baseline that it would replace. `contract` is the archive's, which names the inputs.
     fn compare(
         &self,
         previous: &Previous,
         new: &Baseline,
+        contract: &Contract,
         style: Option<&EvaluatedStyle<'_>>,
         warnings: &mut Vec<String>,
     ) -> Result<Vec<Replaced>> {
@@ -328,7 +329,13 @@ impl<'a> Bless<'a> {
             }
             let context = ComparisonContext { dataset: self.dataset, intent: self.intent, style, pool: self.pool };
             match Comparison::between(Sides { old, new }, self.detail, context) {
-                Ok(comparison) => {
+                Ok(mut comparison) => {
+                    if let Ok(old_contract) = old.contract() {
+                        contract.name_changed_files(&old_contract, &mut comparison.contract);
+                    }
+                    if old.roots.root == new.roots.root {
+                        warnings.extend(FieldChange::forgotten_build_warning(&comparison.contract));
+                    }
                     warnings.extend(comparison.warnings.clone());
                     replaced.push(Replaced { name, comparison });
                 }

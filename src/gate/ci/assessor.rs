@@ -17,7 +17,7 @@ use crate::compare::drift::DriftRule;
 use crate::compare::facts::EvaluatedStyle;
 use crate::compare::known::Allowed;
 use crate::gate::baseline::prefetch::{Reads, prefetch};
-use crate::gate::baseline::{Baseline, ContractChanges, Dataset, Rotate, StoredFormat};
+use crate::gate::baseline::{Baseline, ContractChanges, Dataset, FieldChange, Rotate, StoredFormat};
 use crate::gate::check::unmatched_policy_names;
 use crate::gate::map::Records;
 use crate::gate::trailers::{self, Allowance};
@@ -75,8 +75,9 @@ impl Assessor<'_> {
         let Self { ci, dataset, .. } = *self;
         let config = dataset.config()?;
         let Some(path) = ci.archive.or(config.archive.as_deref()) else {
-            let hint =
-                format!("give its path, or put `archive = \"PATH\"` in {}", dataset.file(Dataset::CONFIG).display());
+            let hint = dataset.unknown_name_hint().unwrap_or_else(|| {
+                format!("give its path, or put `archive = \"PATH\"` in {}", dataset.file(Dataset::CONFIG).display())
+            });
             return Err(Error::refused(format!("no archive is given for dataset {}", dataset.name)).hint(hint));
         };
         let archive = dataset.open_archive(path, ci.pool)?;
@@ -164,7 +165,10 @@ impl Assessor<'_> {
         let Some(old) = self.old else { return Ok(()) };
         let name = &self.dataset.name;
         if old.policy()? != *policy {
-            let cause = format!("the policy of dataset {name} changed, so old and new baselines cannot be compared");
+            let cause = format!(
+                "the policy of dataset {name} changed, so old and new baselines cannot be compared; see the edit of {}",
+                self.dataset.file("policy.toml").display()
+            );
             assessment.no_verdict.push(Error::refused(cause));
         }
         if old.roots.map.is_some() && !has_style {
@@ -267,6 +271,8 @@ impl Assessor<'_> {
             if self.declarations.trailers.same_map && judged.comparison.map.is_none() {
                 assessment.warnings.push(trailers::NO_MAP_WARNING.to_owned());
             }
+        } else {
+            assessment.warnings.extend(FieldChange::forgotten_build_warning(&new.contract.fields));
         }
         assessment.change = Some(judged);
         Ok(())

@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use crate::base::support::error::{At, Error, Result};
 use crate::base::support::git::{FULL_ID_DIGITS, Git, SHORT_ID_DIGITS};
+use crate::base::support::text::shell;
 
 /// The names that are tried if nothing says which branch of the remote is its default.
 const USUAL_DEFAULT_BRANCHES: [&str; 2] = ["main", "master"];
@@ -144,6 +145,21 @@ fn head(git: &Git) -> Result<String> {
     git.head()?.ok_or_else(|| Error::refused("the repository has no commit yet, so there is no branch to check"))
 }
 
+/// Returns the command that fetches `revision`, if it is missing and looks like the name of a branch. The command names
+/// the destination, because a clone of a single branch would otherwise not store another one.
+fn fetch_command(git: &Git, revision: &str) -> Option<String> {
+    let is_id = revision.len() >= SHORT_ID_DIGITS && revision.bytes().all(|digit| digit.is_ascii_hexdigit());
+    if is_id || revision.starts_with('-') || revision.contains(['~', '^', ':']) || git.resolve(revision).is_ok() {
+        return None;
+    }
+    let remote = git.main_remote().ok()?;
+    let refspec = match revision.strip_prefix(&format!("{remote}/")) {
+        Some(branch) => format!("{branch}:refs/remotes/{revision}"),
+        None => format!("{revision}:{revision}"),
+    };
+    Some(format!("git fetch {} {}", shell(&remote), shell(&refspec)))
+}
+
 impl Base {
     /// Finds the merge base. `given` is the revision of `--base`. Without it, the environment decides.
     pub(super) fn find(git: &Git, given: Option<&str>) -> Result<Self> {
@@ -153,8 +169,12 @@ impl Base {
             None => named_by_environment(git)?,
         };
         let commit = git.resolve(&revision).and_then(|tip| git.merge_base(&tip, &head)).map_err(|cause| {
-            Error::refused(format!("there is no merge base with {revision}: {cause}"))
-                .hint("the base must be a revision that was fetched, and must share history with HEAD")
+            let refusal = Error::refused(format!("there is no merge base with {revision}: {cause}"))
+                .hint("the base must be a revision that was fetched, and must share history with HEAD");
+            match fetch_command(git, &revision) {
+                Some(fetch) => refusal.hint(format!("check the name with `git branch -a`, or fetch it with `{fetch}`")),
+                None => refusal,
+            }
         })?;
         let is_id = revision.len() >= FULL_ID_DIGITS && revision.bytes().all(|digit| digit.is_ascii_hexdigit());
         let name = if is_id { revision[..SHORT_ID_DIGITS].to_owned() } else { revision };

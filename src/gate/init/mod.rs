@@ -61,6 +61,10 @@ pub(crate) struct StartedFile {
 /// What [`init`] did.
 pub(crate) struct Started {
     pub files: Vec<StartedFile>,
+    /// Whether the dataset had a `dataset.toml` already.
+    pub existed: bool,
+    /// The path of that `dataset.toml`, if it differs from the one that `init` would have written.
+    pub differing_config: Option<PathBuf>,
     /// The tiles that were chosen for the manifest.
     pub tiles: Vec<ChosenTile>,
     /// The archive's layers that an existing `style.toml` does not paint.
@@ -91,6 +95,9 @@ pub(crate) fn init(
     // The lock keeps gc from deleting the temporary file of the style as if a killed process had left it.
     let _lock = disk::lock_created(&dataset.project.path("corpus"), pool)?;
     let is_plain = map_style.is_none() && !dataset.has_map_pictures();
+    let old_config = dataset.existing_file(Dataset::CONFIG);
+    let existed = old_config.is_some();
+    let differing_config = old_config.filter(|path| !std::fs::read_to_string(path).is_ok_and(|old| old == config));
     let mut files = Vec::new();
     if is_plain {
         files.push(create(dataset.project.style(), &style(&layers))?);
@@ -112,7 +119,14 @@ pub(crate) fn init(
     if is_plain && let Ok(style) = Style::read(&dataset.project.style()) {
         unstyled_layers.extend(layers.into_keys().filter(|name| !style.has_layer(name)));
     }
-    Ok(Started { files, tiles, unstyled_layers, settings_trial: draft.map(|draft| draft.trial) })
+    Ok(Started {
+        files,
+        existed,
+        differing_config,
+        tiles,
+        unstyled_layers,
+        settings_trial: draft.map(|draft| draft.trial),
+    })
 }
 
 /// Measures each distinct blob once. Returns the geometry types of each layer, and the best tiles to pin.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::args::{ArchiveArgs, ContractArgs, map_style_path};
 use super::session::Session;
-use crate::base::support::error::Result;
+use crate::base::support::error::{Error, Result};
 use crate::gate::init::{archive_location, first_config, init};
 use crate::snapshot::map_style::MapStyle;
 use crate::ui::report::{self, Report};
@@ -28,6 +28,11 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self, session: &Session) -> Result<Report> {
         let path = self.archive.path(session)?;
+        for input in &session.declared.inputs {
+            if input.try_exists().is_ok_and(|exists| !exists) {
+                return Err(Error::io(input, std::io::ErrorKind::NotFound.into()));
+            }
+        }
         // For a tile server, the dataset says which area to fetch. So this does not fall back to the only dataset,
         // which may be for a different area.
         let own_dataset = || match session.named() {

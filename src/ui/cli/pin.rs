@@ -35,7 +35,9 @@ impl Args {
         let outcome = if added { "pinned" } else { "already pinned:" };
         // The picture is drawn by `render-manifest` if there is a baseline already, and otherwise by the first `bless`.
         let command = if dataset.file("roots").exists() { "render-manifest" } else { "bless" };
+        let is_note_dropped = !added && self.note.is_some();
         Ok(Report::done()
+            .warn(is_note_dropped.then(|| format!("the note was not saved; to add it, edit {}", path.display())))
             .headline(format!("{outcome} tile {} in {}", spec.tile, path.display()))
             .next(added.then(|| session.suggest(&dataset).on_own_archive(command)))
             .with_dataset(&dataset.name)

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use super::output::{self, Format};
-use crate::base::support::error::{Error, Result};
+use crate::base::support::error::{Error, ErrorKind, Result};
 use crate::base::support::pool::Pool;
 use crate::examine::render::Style;
 use crate::gate::ComparisonDetail;
@@ -109,10 +109,15 @@ impl Session {
             Some(archive) => self.project.choose_or_name(self.named(), archive),
             None => self.dataset(),
         };
-        match dataset {
-            Ok(dataset) => self.suggest(&dataset).complete_hints(error, archive),
-            Err(_) => error,
+        let Ok(dataset) = dataset else { return error };
+        // An unknown name is probably a typo, so the advice to make its baseline would start a second dataset.
+        if error.kind() == ErrorKind::Baseline
+            && self.named().is_some()
+            && let Some(hint) = dataset.unknown_name_hint()
+        {
+            return Error::baseline(error).hint(hint);
         }
+        self.suggest(&dataset).complete_hints(error, archive)
     }
 
     /// Returns the maximum number of lines in a list.

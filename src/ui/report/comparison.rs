@@ -106,7 +106,11 @@ fn field_item(field: &FieldChange) -> String {
 }
 
 fn incomparable_line(cause: Incomparable) -> String {
-    format!("the {cause} changed, so old and new tile hashes cannot be compared")
+    let line = format!("the {cause} changed, so old and new tile hashes cannot be compared");
+    match cause {
+        Incomparable::Policy => line + "; the differences below may come from the edit of policy.toml",
+        Incomparable::Scheme => line,
+    }
 }
 
 const ZOOMS_HEAD: [&str; 7] = ["zoom", "changed", "added", "removed", "buckets", "bytes before", "bytes after"];

@@ -119,14 +119,22 @@ fn same_map_line(map: &MapChange) -> String {
         return claim.to_owned();
     }
     let layers = shown_names(&map.unordered_layers);
-    format!("{claim}; the order of features was not compared in {layers} (see `ordered_layers` for policy.toml)")
+    format!(
+        "{claim}; the order of features was not compared in {layers}; to compare it, set `ordered_layers` in \
+         policy.toml"
+    )
 }
 
 impl Report {
     /// Adds the line with the impact. A breaking impact is highlighted.
     pub(super) fn impact(self, comparison: &Comparison) -> Self {
+        self.impact_with_note(comparison, "")
+    }
+
+    /// Adds the line with the impact, which ends with `note` if the impact is breaking.
+    pub(super) fn impact_with_note(self, comparison: &Comparison, note: &str) -> Self {
         let line = format!("impact: {}", impact_text(comparison));
-        if comparison.impact() == Impact::Breaking { self.alert(line) } else { self.text([line]) }
+        if comparison.impact() == Impact::Breaking { self.alert(line + note) } else { self.text([line]) }
     }
 
     /// Adds the whole explanation of a comparison, with the most important lists first.

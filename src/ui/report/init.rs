@@ -84,10 +84,20 @@ fn assumed_order_line(folder: &Path) -> String {
     format!("the folder is read as z/x/y; if it is z/y/x, as Esri exports it, the archive must be given as {template}")
 }
 
+fn unsaved_flags_warning(config: &Path) -> String {
+    format!("this command's archive and flags were not saved; to change the settings, edit {}", config.display())
+}
+
 pub(crate) fn init(dataset: &str, archive: &Archive, started: &Started) -> Report {
     let line = |file: &StartedFile| format!("{} {}", if file.written { "wrote" } else { "kept" }, file.path.display());
+    let headline = if started.existed {
+        format!("started no new dataset: {dataset} exists already")
+    } else {
+        format!("started dataset {dataset} from {}", archive.path.display())
+    };
     Report::done()
-        .headline(format!("started dataset {dataset} from {}", archive.path.display()))
+        .headline(headline)
+        .warn(started.differing_config.as_deref().map(unsaved_flags_warning))
         .text(archive.has_assumed_order().then(|| assumed_order_line(&archive.path)))
         .text(started.files.iter().map(line))
         .table(["tile", "chosen as"], started.tiles.iter().map(|it| [it.tile.to_string(), it.note.to_owned()]))

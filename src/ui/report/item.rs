@@ -39,11 +39,23 @@ pub(crate) struct Item {
     pub about: About,
     /// The command that explains the entry. It is shown under the text.
     pub command: Option<String>,
+    /// The start of `text`, if only the spaces that align a column separate it from the rest.
+    pub subject: Option<String>,
 }
 
 impl Item {
     pub fn new(text: String, shown: Shown) -> Self {
-        Self { text, shown, about: About::default(), command: None }
+        Self { text, shown, about: About::default(), command: None, subject: None }
+    }
+
+    /// Returns the text with a colon in place of the aligning spaces, for formats that collapse spaces.
+    pub fn unaligned_text(&self) -> String {
+        if let Some(subject) = &self.subject
+            && let Some(rest) = self.text.strip_prefix(subject)
+        {
+            return format!("{subject}: {}", rest.trim_start());
+        }
+        self.text.clone()
     }
 
     pub fn about(text: String, about: About) -> Self {

@@ -92,9 +92,10 @@ pub(super) fn loss_lines(losses: &[Explained]) -> Vec<Item> {
 
 /// Returns one line for statements that have the same subject. The subject is padded to `width`.
 fn line_item(members: &[&Explained], width: usize, shown: Shown) -> Item {
-    let claims = members.iter().map(|explained| &explained.statement).format("; ");
-    let text = format!("{:width$}  {claims}", members[0].statement.subject());
-    Item { shown, ..Item::about(text, About::statement(&members[0].statement)) }
+    let statements = members.iter().map(|explained| &explained.statement).collect_vec();
+    let subject = statements[0].subject();
+    let text = format!("{subject:width$}  {}", Statement::joined(&statements));
+    Item { shown, subject: Some(subject), ..Item::about(text, About::statement(&members[0].statement)) }
 }
 
 /// Returns the line that counts the hidden statements of a topic.
@@ -102,7 +103,8 @@ fn summary_item(hidden: &[&Explained], width: usize) -> Item {
     let zooms: BTreeSet<u8> = hidden.iter().flat_map(|explained| explained.statement.zooms.clone()).collect();
     let subject = Statement { zooms: Vec::from_iter(zooms), ..hidden[0].statement.clone() }.subject();
     let more = counted(hidden.len() as u64, "more such change");
-    Item::new(format!("{subject:width$}  and {more}; --limit 0 lists them all"), Shown::WhenLimited)
+    let text = format!("{subject:width$}  and {more}; --limit 0 lists them all");
+    Item { subject: Some(subject), ..Item::new(text, Shown::WhenLimited) }
 }
 
 /// Returns the lines for all statements, with their subjects aligned in a column.

@@ -73,7 +73,7 @@ impl Report {
     fn markdown_list(&self, title: &str, items: &[Item]) -> String {
         let mut list = format!("**{}**\n\n", self.markdown_line(title));
         for item in items {
-            list += &format!("- {}\n", self.markdown_line(&item.text));
+            list += &format!("- {}\n", self.markdown_line(&item.unaligned_text()));
             if let Some(command) = &item.command {
                 // The indent makes the command a part of its bullet.
                 for line in fenced(&printable(command)).lines() {

@@ -161,7 +161,7 @@ fn a_warning_about_the_contract_lasts_until_a_rotation() {
     for (set, warning) in [
         (built(|block| block["input"]["name"] = json!("y.pbf")), "the input was renamed"),
         (built(|_| ()).meta("attribution", json!("© someone")), "the attribution changed"),
-        (built(|_| ()).meta("vector_layers", json!([{"id": "land"}])), "vector_layers changed"),
+        (built(|_| ()).meta("vector_layers", json!([{"id": "land"}])), "vector_layers changed: boundaries.id is gone"),
     ] {
         repo.archive("b", &set).run("check b.pmtiles").exits(0).says(warning);
         repo.run("bless --rotate b.pmtiles").exits(0).says("rotated");

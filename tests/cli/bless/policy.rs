@@ -71,7 +71,13 @@ fn check_uses_the_recorded_policy_and_an_edited_file_is_stale() {
         .run("check a.pmtiles")
         .exits(3)
         .says("policy.toml")
-        .says("bless --rotate");
+        .says("bless --rotate")
+        .omits("after you fix");
+    repo.write("corpus/a/policy.toml", "ignore_idz = ['land']");
+    repo.run("check a.pmtiles").exits(3).says("after you fix corpus/a/policy.toml").omits("bless --rotate");
+    repo.run("render-manifest").exits(0).says("fix that file").omits("bless --rotate");
+    repo.write("corpus/a/policy.toml", "ignore_ids = ['land']");
+    repo.run("render-manifest").says("only `bless --rotate`").says("all up to date").omits("fix that file");
     repo.archive("b", &Set::of("3/4/2", land([dot(2)]))).run("check b.pmtiles").exits(1);
     repo.run("bless --rotate a.pmtiles").exits(0).says("the policy changed");
     repo.run("check b.pmtiles").exits(0);

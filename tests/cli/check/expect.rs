@@ -16,7 +16,7 @@ fn every_command_and_format_says_what_changed_with_no_old_archive() {
     };
     explains("check a.pmtiles --html page.html", 1);
     assert!(repo.read("page.html").contains("brunnel renamed to structure (35 features)"));
-    repo.run("check a.pmtiles --format markdown").exits(1).says(RENAME).says(shops);
+    repo.run("check a.pmtiles --format markdown").exits(1).says(&RENAME.replace("  ", ": ")).says(shops);
     let first = &repo.json("check a.pmtiles")["explanation"][0];
     let fields = ["layer", "zooms", "kind", "key", "value", "old", "new"].map(|field| first[field].clone());
     assert_eq!(

@@ -111,7 +111,7 @@ fn a_source_that_asks_for_tiles_that_the_archive_lacks_is_another_map() {
     let mut unbounded: Json = style(&layers).parse().unwrap();
     unbounded["sources"]["s"] = json!({"type": "vector", "tiles": template});
     repo.write("corpus/a/map-style.json", unbounded.to_string());
-    repo.run("check a.pmtiles --expect-same-map").exits(1).says("it z5-22: draws 60 -> 0");
+    repo.run("check a.pmtiles --expect-same-map").exits(1).says("it z5-22: draws 60 -> 0 features");
 }
 
 #[test]

@@ -77,7 +77,9 @@ fn with_no_variable_the_base_is_the_remotes_default_branch_and_else_there_is_non
 fn a_missing_merge_base_is_blamed_on_its_own_cause() {
     let (repo, _) = harmful_branch();
     with_variables(&repo, "GIT_TEST_ASSUME_DIFFERENT_OWNER=1").exits(2).says("safe.directory").omits("fetch-depth");
-    repo.ci("--base=--all").exits(2).says("a revision that was fetched").omits("fetch-depth");
-    repo.sh("git rev-parse HEAD > .git/shallow").ci("").exits(2).says("fetch-depth: 0");
+    repo.ci("--base=--all").exits(2).says("a revision that was fetched").omits("fetch-depth").omits("git fetch");
+    repo.ci("--base master").exits(2).says("no branch or revision master").says("`git fetch origin master:master`");
+    repo.ci("--base origin/next").exits(2).says("git fetch origin next:refs/remotes/origin/next").omits("rev-parse");
+    repo.sh("git rev-parse HEAD > .git/shallow").ci("").exits(2).says("fetch-depth: 0").omits("git branch -a");
     Repo::without_git().run("ci --base main").exits(2);
 }

@@ -30,7 +30,9 @@ fn the_summary_starts_with_the_verdict_and_ends_with_trailers_that_accept_the_ch
     assert!(lines[3] == "losses:" && lines.len() <= 24, "{}", run.out);
     let markdown = repo.change("note", "    Tilegate-Expect: *").ci("--format markdown").says("- warning: ").out;
     assert!(markdown.ends_with("--trailer 'Tilegate-Expect: roads.class=service:less@3'\n```\n"));
-    repo.follow(&run).ci("").exits(0).says("class = service is gone");
+    repo.follow(&run).ci("").exits(0).says("class = service is gone").says("), but that is declared");
+    assert!(markdown.contains("- roads z3: class = service is gone (50 features)"), "{markdown}");
+    run.omits("but that is declared");
 }
 
 #[test]
@@ -73,11 +75,34 @@ fn new_data_is_judged_by_drift_against_the_base_whatever_the_branch_expects() {
     let repo = Repo::generator("");
     repo.branch("week").write("data", "49").commit("New data").ci("").exits(1).says("mismatch:");
     repo.ci("--gates verify,drift").exits(0);
-    repo.rotated().ci("").exits(0);
+    repo.rotated().ci("").exits(0).says("drift ran").says("(data changed)").omits("build the tiles again");
     repo.write("data", "1").change("note", "Tilegate-Expect: *").ci("--gates verify,drift").exits(1);
-    let run = repo.rotated().ci("").exits(1).says("findings of drift");
+    let run = repo.rotated().ci("").exits(1).says("findings of drift").omits("drift ran");
     assert_eq!(repo.json("ci")["datasets"][0]["findings"][0]["gate"], "drift");
     repo.follow(&run).ci("").exits(0);
+}
+
+#[test]
+fn new_data_with_the_old_tiles_gets_a_warning() {
+    let repo = Repo::generator("");
+    let warning = "data changed, but no tile changed; did you build the tiles again?";
+    repo.branch("week").run("drift").exits(0).omits(warning);
+    repo.write("data", "49").run("drift").exits(0).says(warning);
+    repo.run("bless --rotate --gc --if-no-drift").exits(0).says(warning).says("drift ran");
+    repo.commit("New data").run("ci").exits(0).says(warning);
+    repo.write("data", "48").build().run("drift").exits(0).omits(warning);
+    repo.run("bless --rotate --gc --if-no-drift").exits(0).says("(data changed)").omits(warning);
+    repo.write("data", "1").build().run("bless --rotate --gc --if-no-drift").exits(1).omits("drift ran");
+}
+
+#[test]
+fn the_next_steps_name_the_file_to_fix_or_to_review() {
+    let repo = Repo::generator("");
+    repo.branch("policy").write("corpus/map/policy.toml", "ignore_attributes = ['ref']");
+    repo.run("bless --rotate --gc").exits(0).says("may come from the edit of policy.toml");
+    repo.commit("Ignore").ci("").exits(2).says("# Review this: the policy").says("edit of corpus/map/policy.toml");
+    repo.ci("--accept-no-verdict").exits(0).omits("# Review");
+    repo.branch("typo").write("corpus/map/manifest.toml", "typo").ci("").exits(2).omits("bless --rotate");
 }
 
 #[test]
@@ -87,6 +112,7 @@ fn one_more_input_does_not_turn_a_change_of_code_into_new_data() {
     for inputs in ["['data', 'style.json']", "[]"] {
         repo.branch("inputs").write("corpus/map/dataset.toml", config.replace("['data']", inputs));
         repo.change("atms", "").rotated().ci("").exits(0).says("dataset.toml: inputs");
+        repo.ci("").omits("build the tiles again");
         assert_eq!(repo.json("ci")["datasets"][0]["standard"], "no-loss");
     }
 }
@@ -158,7 +184,7 @@ fn with_one_archive_the_other_datasets_are_still_judged_by_their_baselines() {
     repo.run("bless --rotate --gc --dataset overlay").exits(0);
     repo.commit("Rotate").remove("build/shops.pmtiles").run(line).exits(1).says("in overlay, a loss is not declared");
     repo.run("ci --base main --dataset basemap").exits(0);
-    repo.run("ci --base main").exits(2).says("build/shops.pmtiles");
+    repo.run("ci --base main").exits(2).says("build/shops.pmtiles").says("build the tiles first");
 }
 
 #[test]

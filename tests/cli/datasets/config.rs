@@ -120,7 +120,33 @@ fn init_records_the_archive_inputs_and_settings_and_flags_override_them() {
     repo.run("check --set c=x --input data/one").exits(0);
     repo.run("check --set c=y").exits(2).says("set.c").omits("set.a.b");
     repo.run("check --input data/two").exits(2).says("input.given");
-    repo.write("data/one", "changed").run("check").exits(2).says("input.given");
+    repo.write("data/one", "changed").run("check").exits(2).says("input.given").says("(data/one changed)");
+    repo.remove("data/one").run("check").exits(2).says("data/one comes from `inputs` in corpus/world/dataset.toml");
+    repo.run("check --input absent").exits(2).omits("comes from");
+    repo.run("check absent.pmtiles").exits(2).omits("comes from");
+}
+
+#[test]
+fn the_first_steps_lead_to_init_and_a_second_init_says_that_it_saves_nothing() {
+    let repo = Repo::new();
+    repo.archive("shops", &Set::small()).write("one", "1").write("two", "22");
+    for command in ["check", "drift", "bless", "verify"] {
+        repo.run(command).says("tilegate init").omits("--variant");
+    }
+    repo.run("init shops.pmtiles --input typo").exits(2).says("typo: no such file");
+    assert!(!repo.path("corpus").exists());
+    let init = "init shops.pmtiles --input one --input two";
+    repo.run(init).exits(0).omits("exists already").omits("not saved");
+    repo.run(init).exits(0).says("exists already").omits("not saved");
+    repo.run("init shops.pmtiles --input two").exits(0).says("not saved").says("edit corpus/shops/dataset.toml");
+    repo.run("check --dataset shops").exits(3).says("tilegate bless").omits("tilegate init").omits("the datasets are");
+    repo.run("bless").exits(0);
+    repo.commit("Bless");
+    for command in ["check", "drift", "bless", "ci --base main"] {
+        repo.run(&format!("{command} --dataset shop")).says("the datasets are: shops").omits("tilegate bless");
+    }
+    // The new size moves this file behind the other one in the contract.
+    repo.write("one", "333").run("check").exits(2).says("(one changed)").omits("two changed");
 }
 
 #[test]

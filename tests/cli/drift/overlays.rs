@@ -87,7 +87,8 @@ fn labels_are_found_under_any_usual_key_and_under_any_that_the_style_shows() {
         }
         repo.archive("a", &countries(0)).run("bless a.pmtiles").exits(0);
         assert_eq!(drift_rules(&repo, &countries(5), ""), ["label"], "{key}");
-        for command in ["drift", "check", "bless --rotate --if-no-drift"] {
+        repo.run("check b.pmtiles").exits(1).says("the labels \"Land 3\" and \"Land 4\" are gone");
+        for command in ["drift", "bless --rotate --if-no-drift"] {
             repo.run(&format!("{command} b.pmtiles")).exits(1).says("the label \"Land 4\" is gone");
         }
         let with_population = |n: i32| spot(n).with(key, format!("Land {n}").as_str()).with("people", V::Int(n.into()));

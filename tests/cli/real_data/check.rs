@@ -95,7 +95,9 @@ fn each_change_of_the_country_is_told_in_a_few_lines() {
         let lines: Vec<String> = headings.flat_map(|heading| lines_under(heading, &checked)).collect();
         assert!(lines.len() <= 5, "{name}: {lines:#?}");
     }
-    assert_eq!(repo.run("check country/country-labels-lost.pmtiles").out.matches("\" is gone").count(), 5);
+    repo.run("check country/country-labels-lost.pmtiles")
+        .says("the labels \"Dükono\", \"Kukané\" and \"Mirune\" are gone")
+        .says("the labels \"Rasora\" and \"Tatule\" are gone");
     repo.run("check country/oneway-reversed.pmtiles --expect roads:geometry").exits(1);
 }
 

@@ -162,7 +162,8 @@ fn a_new_pin_keeps_the_manifests_comments_and_needs_an_archive_that_matches() {
         let manifest = "# mine\n[[tile]] # too\nz = 3\nx = 4\ny = 2";
         repo.write("corpus/a/manifest.toml", manifest).run(&format!("bless --rotate a.pmtiles --mode {mode}")).exits(0);
         repo.run("pin --at -170,80 --zoom 3 --layers ocean,land --note 'a \"fix\"'").exits(0).says("3/0/0");
-        repo.run("pin 3/0/0 --layers land,ocean").exits(0).says("already pinned");
+        repo.run("pin 3/0/0 --layers land,ocean").exits(0).says("already pinned").omits("not saved");
+        repo.run("pin 3/0/0 --layers land,ocean --note again").exits(0).says("the note was not saved");
         assert!(repo.read("corpus/a/manifest.toml").starts_with(manifest));
         repo.run("check a.pmtiles").exits(3).says("manifest.toml");
         repo.run("render-manifest").exits(2).says("newly pinned");
@@ -170,7 +171,7 @@ fn a_new_pin_keeps_the_manifests_comments_and_needs_an_archive_that_matches() {
             .run("render-manifest b.pmtiles")
             .exits(2)
             .says("does not match the baseline");
-        repo.run("render-manifest a.pmtiles").exits(0);
+        repo.run("render-manifest a.pmtiles").exits(0).says("was updated").omits("all up to date");
         repo.run("check a.pmtiles").exits(0);
         assert!(repo.read("corpus/a/tiles/z3-x0-y0-land+ocean.svg").contains("blue"));
     }

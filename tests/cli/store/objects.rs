@@ -39,7 +39,7 @@ fn gc_deletes_nothing_in_a_broken_dataset_and_still_sweeps_the_others() {
     ];
     for breakage in breakages {
         let before = breakage().write(&garbage("a"), "").write(&garbage("b"), "").files("store/a");
-        repo.run("store gc").exits(3).says("b: deleted 1 file");
+        repo.run("store gc").exits(3).says("b: deleted 1 unused file");
         repo.run("store verify").exits(3);
         repo.run("store verify --dataset b").exits(0);
         assert!(repo.files("store/a") == before);
@@ -77,7 +77,7 @@ fn gc_sweeps_a_draft_in_every_folder_that_is_written_to_and_counts_it_once() {
     for folder in ["corpus", "store", "corpus/a", "corpus/a/tiles", "store/a"] {
         repo.write(&format!("{folder}/.tilegate-draft-x1"), "half");
         repo.run("store gc --check").exits(3).says(".tilegate-draft-x1");
-        repo.run("store gc --dry-run").says("a: would delete 1 file").says("b: would delete 0 files");
+        repo.run("store gc --dry-run").says("a: would delete 1 unused file").says("b: would delete 0 unused files");
         repo.run("store gc").exits(0);
         assert!(repo.baseline() == clean, "{folder}");
     }

@@ -38,7 +38,7 @@ fn a_baseline_that_was_put_aside_is_whole_after_gc_while_real_garbage_goes() {
         let repo = rotated();
         git(&repo, put_aside);
         repo.write(&format!("maps/store/a/{}.census", "0".repeat(64)), "");
-        gc(&repo).exits(0).says("deleted 1 file").says(&format!("that {holder} may need"));
+        gc(&repo).exits(0).says("deleted 1 unused file").says(&format!("that {holder} may need"));
         assert_eq!(repo.json("store gc --check --root maps")["datasets"][0]["kept"][0]["needed_by"], holder);
         repo.run("store gc --check --root maps").exits(0);
         git(&repo, bring_back);

@@ -194,7 +194,7 @@ fn a_draft_passes_ordinary_edits_and_fails_a_lost_layer_or_key_and_a_changed_typ
     held_to(&draft, &edited).exits(0);
     held_to(&draft, &map(roads(), None)).exits(1).says("in layer \"parks\": the schema requires the layer");
     let bare = (0..200).map(|n| line(&[[n, 0], [n, 99]]).with("ref", "A1")).collect();
-    held_to(&draft, &map(bare, Some(park()))).exits(1).says("class is missing");
+    held_to(&draft, &map(bare, Some(park()))).exits(1).says("class is on only 0%");
     held_to(&draft, &map(roads(), Some(other().with("name", V::Int(5))))).exits(1).says("name may not be a number");
 }
 

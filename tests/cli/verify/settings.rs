@@ -72,7 +72,7 @@ fn a_known_seam_or_gap_is_excused_in_its_tile_alone() {
 fn a_slip_in_the_datasets_name_or_a_second_dataset_never_drops_the_settings() {
     let repo = Repo::without_git();
     repo.write("a.pmtiles", of("land", [line(&[A, B, B])])).write("corpus/a/verify.toml", "deny = ['degenerate']");
-    repo.run("verify a.pmtiles --dataset aa").exits(2).says("no such dataset");
+    repo.run("verify a.pmtiles --dataset aa").exits(2).says("no such dataset").says("the datasets are: a");
     repo.run("bless a.pmtiles --dataset b").exits(0);
     repo.archive("c", &Set::small()).run("verify c.pmtiles").exits(2).says("several datasets");
     repo.run("verify a.pmtiles --dataset a").exits(1);

@@ -109,6 +109,9 @@ fn failed(cause: io::Error) -> Error {
     }
 }
 
+/// The error for a revision that does not exist. Any other error from git is quoted, since its cause may differ.
+const UNKNOWN_REVISION: &str = "git rev-parse: fatal: Needed a single revision";
+
 fn beyond_shallow_clone() -> Error {
     let fix = "run `git fetch --unshallow` to get the history, or set `fetch-depth: 0` in GitHub Actions";
     Error::refused(format!("this clone is shallow, and has no such commit; {fix}"))
@@ -187,7 +190,15 @@ impl Git {
     /// The full id of the commit that the user's text names.
     pub fn resolve(&self, revision: &str) -> Result<String> {
         let found = self.run(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")]);
-        let found = found.map_err(|cause| if self.is_shallow() { beyond_shallow_clone() } else { cause })?;
+        let found = found.map_err(|cause| {
+            if self.is_shallow() {
+                beyond_shallow_clone()
+            } else if cause.to_string() == UNKNOWN_REVISION {
+                Error::refused(format!("this clone has no branch or revision {revision}"))
+            } else {
+                cause
+            }
+        })?;
         let is_id = !found.is_empty() && found.bytes().all(|byte| byte.is_ascii_hexdigit());
         if is_id { Ok(found) } else { Err(Error::refused(format!("{revision} does not name one commit"))) }
     }

@@ -34,7 +34,7 @@ impl Contract {
     /// Refuses a build that must not become a baseline, and returns warnings about one that may.
     pub fn admit(&self, archive: &Archive) -> Result<Vec<String>> {
         let mut warnings = self.require_clean_sources(archive)?;
-        if self.0["source"] == "elivagar" {
+        if self.json["source"] == "elivagar" {
             self.require_elivagar_settings(archive)?;
         }
         if !self.identifies_input() {
@@ -48,7 +48,7 @@ impl Contract {
     /// which means that the generator could not tell.
     fn require_clean_sources(&self, archive: &Archive) -> Result<Vec<String>> {
         let mut warnings = Vec::new();
-        for (path, flag) in dirty_flags(&self.0["build"], "build") {
+        for (path, flag) in dirty_flags(&self.json["build"], "build") {
             if flag == true {
                 let refusal =
                     archive.refusal(format!("{path} is true: no commit can reproduce a build of modified sources"));
@@ -63,13 +63,13 @@ impl Contract {
 
     /// Refuses a build by the generator elivagar, unless its input had locations on ways and its tiles are gzip MVT.
     fn require_elivagar_settings(&self, archive: &Archive) -> Result<()> {
-        let locations = &self.0["input"]["features"]["locations_on_ways"];
+        let locations = &self.json["input"]["features"]["locations_on_ways"];
         if locations != true {
             let cause =
                 format!("input.features.locations_on_ways is {locations}; it must be true for an elivagar baseline");
             return Err(archive.refusal(cause));
         }
-        let tile = &self.0["config"]["tile"];
+        let tile = &self.json["config"]["tile"];
         let declares_gzip_mvt = is_absent_or(&tile["compression"], "gzip") && is_absent_or(&tile["format"], "mvt");
         if archive.compression()? != Compression::Gzip || !declares_gzip_mvt {
             let found = format!("the tiles are {} and config.tile is {tile}", archive.compression()?);

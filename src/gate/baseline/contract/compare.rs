@@ -1,6 +1,6 @@
 //! Finds how two contracts differ, and which differences are *gated*, which means that they stop a comparison.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -17,6 +17,7 @@ use crate::read::archive::{Archive, ThinnedZooms};
 const MEMBERS: [&str; 6] = ["input", "config", "archive", "set", "build", "metadata"];
 // These are the dotted paths of the fields that have rules of their own.
 const INPUT_NAME: &str = "input.name";
+const INPUT_FILES: &str = "input.given";
 const ATTRIBUTION: &str = "metadata.attribution";
 const BOUNDS: &str = "archive.bounds";
 const AREA: &str = "archive.area.";
@@ -24,17 +25,52 @@ const MIN_ZOOM: &str = "archive.min_zoom";
 const MAX_WARNING_LENGTH: usize = 240;
 
 /// One field of a contract that differs, named by its dotted path.
-#[derive(Clone, Debug, PartialEq, Serialize, derive_more::Display)]
-#[display("{path}: {old} -> {new}")]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct FieldChange {
     pub path: String,
     pub old: serde_json::Value,
     pub new: serde_json::Value,
     /// Whether this change stops the comparison of the tiles.
     pub gated: bool,
+    /// For a field of `input.given`, the input files whose content the old contract does not have, if they are known.
+    #[serde(skip)]
+    changed_files: Vec<String>,
+}
+
+impl Display for FieldChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {} -> {}", self.path, self.old, self.new)?;
+        let files = self.changed_files.join(", ");
+        if files.is_empty() {
+            Ok(())
+        } else if self.path == INPUT_FILES {
+            write!(f, " (new or changed: {files})")
+        } else {
+            write!(f, " ({files} changed)")
+        }
+    }
 }
 
 impl FieldChange {
+    /// Returns a warning if an input file changed. It is for a build in which no tile changed, which suggests that the
+    /// user forgot to run the build.
+    pub fn forgotten_build_warning(fields: &[Self]) -> Option<String> {
+        let field = fields.iter().find(|field| !field.changed_files.is_empty() && field.is_replacement())?;
+        Some(format!("{} changed, but no tile changed; did you build the tiles again?", field.changed_files.join(", ")))
+    }
+
+    /// Describes the change of a field under `parent`, without repeating that part of its path.
+    fn text_under(&self, parent: &str) -> String {
+        let Some(name) = self.path.strip_prefix(parent).and_then(|rest| rest.strip_prefix('.')) else {
+            return self.to_string();
+        };
+        match (&self.old, &self.new) {
+            (Value::Null, new) => format!("{name} is new ({new})"),
+            (_, Value::Null) => format!("{name} is gone"),
+            (old, new) => format!("{name}: {old} -> {new}"),
+        }
+    }
+
     /// Whether the field describes the input data, and so is expected to change in a build from new data.
     pub fn is_of_input(&self) -> bool {
         self.path == "input" || self.path.starts_with("input.")
@@ -79,7 +115,13 @@ fn add_differences(path: &str, old: &Value, new: &Value, gated: bool, out: &mut 
         // 2 and 2.0 are one number. Two integers are compared exactly, since doubles cannot tell large ones apart.
         (Value::Number(a), Value::Number(b)) if a.is_f64() != b.is_f64() && a.as_f64() == b.as_f64() => {}
         _ if old == new => {}
-        _ => out.push(FieldChange { path: path.into(), old: old.clone(), new: new.clone(), gated }),
+        _ => out.push(FieldChange {
+            path: path.into(),
+            old: old.clone(),
+            new: new.clone(),
+            gated,
+            changed_files: Vec::new(),
+        }),
     }
 }
 
@@ -155,7 +197,7 @@ impl ContractChanges {
     /// Describes the changes under `path` that are not gated. It shows the first one, and counts the others.
     fn warning(&self, path: &str, what: &str) -> Option<String> {
         let mut fields = self.fields.iter().filter(|field| field.path.starts_with(path) && !field.gated);
-        let first = shorten(&fields.next()?.to_string(), MAX_WARNING_LENGTH);
+        let first = shorten(&fields.next()?.text_under(path), MAX_WARNING_LENGTH);
         Some(match fields.count() {
             0 => format!("{what}: {first}"),
             more => format!("{what}: {first}, and {more} more"),
@@ -166,7 +208,7 @@ impl ContractChanges {
 impl Contract {
     /// Every field that identifies the build and is not null, as its change from an empty contract.
     pub fn facts(&self) -> Vec<FieldChange> {
-        let mut facts = Self(json!({})).changes_to(self);
+        let mut facts = Self::from_json(json!({})).changes_to(self);
         facts.retain(|fact| !fact.path.starts_with("metadata."));
         facts
     }
@@ -175,14 +217,30 @@ impl Contract {
     fn changes_to(&self, new: &Self) -> Vec<FieldChange> {
         let mut changes = Vec::new();
         for member in MEMBERS {
-            add_differences(member, &self.0[member], &new.0[member], true, &mut changes);
+            add_differences(member, &self.json[member], &new.json[member], true, &mut changes);
         }
         // A file has no area, and may have the same tiles as a server. So the area is not gated if either side is a
         // file. If the areas really differ, the tiles will differ too.
-        if [self, new].iter().any(|contract| contract.0["archive"]["area"].is_null()) {
+        if [self, new].iter().any(|contract| contract.json["archive"]["area"].is_null()) {
             changes.iter_mut().filter(|change| change.path.starts_with(AREA)).for_each(|change| change.gated = false);
         }
+        new.name_changed_files(self, &mut changes);
         changes
+    }
+
+    /// Adds the names of the changed input files to `fields`, which are the changes from `old` to this contract. The
+    /// files are matched by content, because a new size can move a file to another place in the sorted list.
+    pub fn name_changed_files(&self, old: &Self, fields: &mut [FieldChange]) {
+        let old_files = old.json["input"]["given"].as_array();
+        let mut names = Vec::new();
+        for (index, name) in self.input_names.iter().enumerate() {
+            if !old_files.is_some_and(|files| files.contains(&self.json["input"]["given"][index])) {
+                names.push(name.clone());
+            }
+        }
+        for field in fields.iter_mut().filter(|field| field.path.starts_with(INPUT_FILES)) {
+            field.changed_files.clone_from(&names);
+        }
     }
 
     /// The changes to `new`, which is the contract of the build that has `tiles`.

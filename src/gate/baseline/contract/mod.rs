@@ -41,14 +41,25 @@ pub(crate) struct Declared {
     pub settings: Vec<(String, String)>,
 }
 
+struct InputFile {
+    bytes: u64,
+    hash: Hash,
+    name: String,
+}
+
 impl Declared {
     pub const NOTHING: &'static Self = &Self { inputs: Vec::new(), settings: Vec::new() };
 
-    /// Returns the size and the hash of each input file. They are sorted and have no names, so renaming or reordering
-    /// the files does not change the contract.
-    fn files(&self) -> Result<Vec<Value>> {
-        let files: Vec<(u64, Hash)> = self.inputs.iter().map(|path| Hash::of_file(path).at(path)).try_collect()?;
-        Ok(files.into_iter().sorted().map(|(bytes, hash)| json!({"bytes": bytes, "xxh3_128": hash})).collect())
+    /// Measures each input file. The files are sorted by size and hash, so renaming or reordering them does not change
+    /// the contract.
+    fn files(&self) -> Result<Vec<InputFile>> {
+        let mut files = Vec::new();
+        for path in &self.inputs {
+            let (bytes, hash) = Hash::of_file(path).at(path)?;
+            files.push(InputFile { bytes, hash, name: path.display().to_string() });
+        }
+        files.sort_by_key(|file| (file.bytes, file.hash));
+        Ok(files)
     }
 
     /// Refuses a key that was given two different values.
@@ -70,7 +81,11 @@ impl Declared {
 /// The members `input`, `config`, `archive` and `set` are gated, apart from a few fields. `build` describes the
 /// generator, and `metadata` has what clients show. Those two are for information only.
 #[derive(Clone, Debug)]
-pub(crate) struct Contract(pub(super) Value);
+pub(crate) struct Contract {
+    pub(super) json: Value,
+    /// The path of each file in `input.given`, for messages. Paths are not stored, so a stored contract has none.
+    pub(super) input_names: Vec<String>,
+}
 
 /// Whether a value of the metadata has any of the members of a provenance block.
 fn is_block(value: &Value) -> bool {
@@ -142,6 +157,10 @@ fn described(metadata: &Metadata) -> Value {
 }
 
 impl Contract {
+    pub(super) fn from_json(json: Value) -> Self {
+        Self { json, input_names: Vec::new() }
+    }
+
     /// Makes the contract of an archive. It reads every declared input file, to hash it.
     pub fn of(archive: &Archive, declared: &Declared) -> Result<Self> {
         let metadata = archive.metadata()?;
@@ -160,16 +179,18 @@ impl Contract {
             contract["metadata"]["followed"] = area.followed.to_json();
         }
         contract["set"] = declared.settings()?.into();
-        if !declared.inputs.is_empty() {
+        let files = declared.files()?;
+        if !files.is_empty() {
             let input = &mut contract["input"];
             // The declared files are added as a member, so an `input` of any other type is first wrapped in an object.
             if !input.is_object() {
                 *input = json!({"described": input.take()});
             }
-            input["given"] = declared.files()?.into();
+            input["given"] = files.iter().map(|file| json!({"bytes": file.bytes, "xxh3_128": file.hash})).collect();
         }
         contract.sort_all_objects();
-        Ok(Self(contract).without_secrets())
+        let input_names = files.into_iter().map(|file| file.name).collect();
+        Ok(Self { json: contract, input_names }.without_secrets())
     }
 
     /// Removes the parts of the metadata that may contain a secret.
@@ -177,10 +198,10 @@ impl Contract {
     /// tippecanoe records its command line, with the user's paths and any key that a `--prefilter` is given. It is
     /// replaced by a hash, which still shows when it changes. The links of an attribution may contain a key too.
     pub(super) fn without_secrets(mut self) -> Self {
-        if let Some(Value::String(command_line)) = self.0.pointer_mut("/build/generator_options") {
+        if let Some(Value::String(command_line)) = self.json.pointer_mut("/build/generator_options") {
             *command_line = format!("{HASH_PREFIX}{}", &ObjectId::of(&*command_line).to_string()[..HASH_DIGITS]);
         }
-        if let Some(Value::String(attribution)) = self.0.pointer_mut("/metadata/attribution") {
+        if let Some(Value::String(attribution)) = self.json.pointer_mut("/metadata/attribution") {
             *attribution = with_public_links(attribution);
         }
         self
@@ -188,23 +209,23 @@ impl Contract {
 
     /// The area that was fetched, if the archive was a tile server.
     pub fn area(&self) -> Area {
-        let followed = Followed::from_json(&self.0["metadata"]["followed"]);
-        Area { followed, ..Area::from_json(&self.0["archive"]["area"]) }
+        let followed = Followed::from_json(&self.json["metadata"]["followed"]);
+        Area { followed, ..Area::from_json(&self.json["archive"]["area"]) }
     }
 
     pub fn thinned_zooms(&self) -> ThinnedZooms {
-        serde_json::from_value(self.0["metadata"]["thinned"].clone()).unwrap_or_default()
+        serde_json::from_value(self.json["metadata"]["thinned"].clone()).unwrap_or_default()
     }
 
     pub fn parse(text: &str) -> Option<Self> {
-        serde_json::from_str(text).ok().filter(Value::is_object).map(Self)
+        serde_json::from_str(text).ok().filter(Value::is_object).map(Self::from_json)
     }
 
     pub fn to_text(&self) -> String {
-        format!("{:#}\n", self.0)
+        format!("{:#}\n", self.json)
     }
 
     pub fn json(&self) -> &Value {
-        &self.0
+        &self.json
     }
 }

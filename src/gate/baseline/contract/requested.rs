@@ -88,7 +88,7 @@ impl TileRectangle {
 
 impl RequestedTiles {
     pub fn of(contract: &Contract) -> Self {
-        let archive = &contract.0["archive"];
+        let archive = &contract.json["archive"];
         let bounds = archive["bounds"].as_str().and_then(|text| {
             let (west, south, east, north) = text.split(',').map_while(|edge| edge.parse().ok()).collect_tuple()?;
             Some(Bounds { west, south, east, north })

@@ -44,7 +44,7 @@ fn retain_members(object: Option<&mut Json>, keep: impl Fn(&str, &Json) -> bool)
 /// Returns the part of a contract that format 1 records. That excludes the metadata, the bounds, and every Planetiler
 /// source but `osm`. Format 1 does record Planetiler's placeholders, but they are dropped since they identify nothing.
 pub(super) fn recorded_part(contract: &Contract) -> Contract {
-    let mut json = contract.0.clone();
+    let mut json = contract.json.clone();
     retain_members(Some(&mut json), |key, _| key != "metadata");
     retain_members(json.get_mut("archive"), |key, _| key != "bounds");
     if json["source"] == "derived" {
@@ -52,7 +52,7 @@ pub(super) fn recorded_part(contract: &Contract) -> Contract {
             key == "given" || key.starts_with("planetiler:osm:") && !is_placeholder(key, value.as_str().unwrap_or(""))
         });
     }
-    Contract(json)
+    Contract { json, input_names: contract.input_names.clone() }
 }
 
 /// Computes the tile hash of format 1 by observing today's hasher. The hashes of keys, values and geometries are the

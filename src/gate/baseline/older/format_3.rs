@@ -67,11 +67,11 @@ pub(super) fn parse_census(text: &str) -> Option<ZoomCensus> {
 
 /// Returns the part of a contract that formats 2 and 3 record. They do not record which zooms are thinned.
 pub(super) fn recorded_part(contract: &Contract) -> Contract {
-    let mut json = contract.0.clone();
+    let mut json = contract.json.clone();
     if let Some(metadata) = json.get_mut("metadata").and_then(Value::as_object_mut) {
         metadata.remove("thinned");
     }
-    Contract(json)
+    Contract { json, input_names: contract.input_names.clone() }
 }
 
 /// Converts a stored contract to today's form.
@@ -79,7 +79,7 @@ pub(super) fn recorded_part(contract: &Contract) -> Contract {
 /// Format 3 kept secrets that today's contract leaves out. It also did not say where a server's area came from, so a
 /// box or zooms that equal the server's own are assumed to have come from the server.
 pub(super) fn todays_contract(stored: Contract) -> Contract {
-    let mut json = stored.without_secrets().0;
+    let mut json = stored.without_secrets().json;
     let area = &json["archive"]["area"];
     let served = &json["metadata"]["served"];
     if area.is_object() && served.is_object() {
@@ -91,7 +91,7 @@ pub(super) fn todays_contract(stored: Contract) -> Contract {
         let zoom = (area["zoom"] == served_zooms).then_some(&area["zoom"]);
         json["metadata"]["followed"] = json!({"bbox": bbox, "zoom": zoom});
     }
-    Contract(json)
+    Contract::from_json(json)
 }
 
 /// Parses `FEATURES:MARK` or `FEATURES:MARK:TEXTLESS`.
@@ -126,7 +126,7 @@ mod tests {
     use super::*;
 
     fn of_server(bbox: &str, zoom: &str) -> Contract {
-        todays_contract(Contract(json!({
+        todays_contract(Contract::from_json(json!({
             "archive": {"area": {"bbox": bbox, "zoom": zoom, "served_max_zoom": 9}},
             "build": {"generator_options": "tippecanoe /home/SECRET"},
             "metadata": {"attribution": "https://a.test/?SECRET", "served": {"bounds": "1,2,3,4", "min_zoom": 2}},

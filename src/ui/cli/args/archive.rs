@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::{TileArgs, typed};
 use crate::base::support::disk::names_in;
 use crate::base::support::error::{Error, Result};
+use crate::base::support::remedy::Remedy;
 use crate::base::support::sides::Sides;
 use crate::base::support::text::quoted;
 use crate::base::tile::Address;
@@ -71,15 +72,19 @@ impl ArchiveArgs {
         if let Some(path) = self.optional(session)? {
             return Ok(path);
         }
-        let mut refusal = Error::refused("no archive is given").hint("give its path, or --dataset NAME --variant NAME");
-        if let Some(dataset) = session.selection().if_any()? {
-            if let Some(path) = dataset.config()?.archive {
-                return Ok(path);
-            }
-            let config = dataset.file(Dataset::CONFIG);
-            refusal = refusal.hint(format!("or put `archive = \"PATH\"` in {}", config.display()));
+        let refusal = Error::refused("no archive is given");
+        let Some(dataset) = session.selection().if_any()? else {
+            return Err(refusal.advise("give its path, or first set up a dataset with", Remedy::Init));
+        };
+        if let Some(path) = dataset.config()?.archive {
+            return Ok(path);
         }
-        Err(refusal)
+        if let Some(hint) = dataset.unknown_name_hint() {
+            return Err(refusal.hint(hint));
+        }
+        Err(refusal
+            .hint("give its path, or --dataset NAME --variant NAME")
+            .hint(format!("or put `archive = \"PATH\"` in {}", dataset.file(Dataset::CONFIG).display())))
     }
 
     /// Finds `DATASET-VARIANT-COMMIT.pmtiles` in the archive folder. If it is missing, the error lists similar names.
@@ -159,6 +164,7 @@ impl AgainstArgs {
         let dataset = if is_url(&old) || is_url(&new) { session.optional_dataset()? } else { None };
         let crawl = session.project.crawl_for(dataset.as_ref())?;
         Archive::crawl_both(Sides { old: &old, new: &new }, &crawl, &session.pool)
+            .map_err(|error| session.project.explain_missing(error, &[&old, &new]))
     }
 
     /// Returns the old archive that the arguments name, if they name one. `new` supplies the archive folder and the

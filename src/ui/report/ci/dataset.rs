@@ -130,6 +130,15 @@ pub(super) fn warnings(assessment: &Assessment) -> Vec<String> {
     warnings.into_iter().unique().collect()
 }
 
+/// Returns the words after a breaking impact that say why the change passes anyway. They are empty if it fails.
+fn acceptance_note(change: &CheckedChange) -> &'static str {
+    match change.standard {
+        _ if !change.passes() => "",
+        Standard::Drift => ", but drift accepts that",
+        Standard::NoLoss | Standard::Scopes => ", but that is declared",
+    }
+}
+
 /// Shortens a list that is only for information to a few lines.
 fn shortened(items: Vec<Item>) -> Vec<Item> {
     first_few(items.into_iter().filter(|item| item.shown != Shown::WhenLimited))
@@ -170,6 +179,9 @@ fn state_line(assessment: &Assessment) -> Option<String> {
     let mut sentences = Vec::new();
     if let Some(change) = &assessment.change {
         sentences.push(format!("Compared with the base, {}.", in_words(&change.comparison.tiles.totals)));
+        if change.drifted.is_some() && change.findings().is_empty() && change.comparison.style_breaks.is_empty() {
+            sentences.push("The gate drift ran, and has no findings.".to_owned());
+        }
     } else if assessment.is_new {
         sentences.push(format!("Dataset {} is new, so there is nothing to compare it with.", assessment.dataset.name));
     }
@@ -233,7 +245,7 @@ impl Report {
     /// Adds everything about one dataset: first what fails, then the other changes, and last the state of its baseline.
     pub(super) fn assessment(mut self, assessment: &Assessment, suggest: &Suggest) -> Self {
         if let Some(change) = &assessment.change {
-            self = self.impact(&change.comparison).failures_of(change);
+            self = self.impact_with_note(&change.comparison, acceptance_note(change)).failures_of(change);
         }
         let mut no_verdict = Vec::new();
         for cause in &assessment.no_verdict {

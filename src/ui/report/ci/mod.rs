@@ -93,6 +93,9 @@ impl CiReport<'_> {
             return self.add_dataset(report, only);
         }
         report = match decision.impact() {
+            Some(impact @ Impact::Breaking) if decision.passes() => {
+                report.alert(format!("impact: {impact}, but that is accepted"))
+            }
             Some(impact @ Impact::Breaking) => report.alert(format!("impact: {impact}")),
             impact => report.text(impact.map(|impact| format!("impact: {impact}"))),
         };

@@ -93,7 +93,8 @@ impl CiReport<'_> {
             }
         }
         if assessment.cause_for_review().is_some() {
-            commands.push("# Review what was not checked. Then run this again with --accept-no-verdict.".to_owned());
+            commands.extend(assessment.no_verdict.iter().map(|cause| format!("# Review this: {cause}.")));
+            commands.push("# After the review, run this again with --accept-no-verdict.".to_owned());
         }
         commands
     }

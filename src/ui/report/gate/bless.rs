@@ -12,7 +12,9 @@ use crate::base::support::verdict::Verdict;
 use crate::gate::baseline::Written;
 use crate::gate::gc::Usage;
 use crate::gate::trailers::Trailers;
-use crate::gate::{BlessOutcome, BlessResult, Comparison, Incomparable, RenderedManifest, Replaced, Upgraded};
+use crate::gate::{
+    BlessOutcome, BlessResult, Comparison, Incomparable, OutdatedFile, RenderedManifest, Replaced, Upgraded,
+};
 use crate::snapshot::store::RootHash;
 use crate::ui::report::comparison::{ComparisonJson, comparison_json, in_words};
 use crate::ui::report::explanation::explanation_json;
@@ -168,6 +170,9 @@ pub(crate) fn bless(dataset: &str, blessed: &BlessResult, suggest: &Suggest) -> 
         report = report.text([samples_line(suggest)]);
     }
     if let Some(drifted) = &blessed.drifted {
+        if drifted.verdict() == Verdict::Pass {
+            report = report.text(["drift ran, and has no findings".to_owned()]);
+        }
         report = report
             .drift_findings(drifted, suggest)
             .with(drift_json(drifted, suggest))
@@ -211,16 +216,27 @@ pub(crate) fn upgrade(dataset: &str, upgraded: &Upgraded, suggest: &Suggest) -> 
     }
 }
 
+fn still_stale_warning(stale: &OutdatedFile) -> String {
+    let advice = if stale.is_unreadable { "fix that file" } else { "only `bless --rotate` fixes that" };
+    format!("{}; {advice}", stale_line(stale))
+}
+
 pub(crate) fn render_manifest(dataset: &str, rendered: &RenderedManifest, suggest: &Suggest) -> Report {
     let written = &rendered.written;
     let copies = format!("{} written, {} removed", grouped(written.copies_written), grouped(written.copies_removed));
     let next = if written.roots_changed { sweep_and_commit(suggest, &Trailers::default()) } else { Vec::new() };
+    let pictures = counted(rendered.pictures, "picture");
+    let headline = if written.roots_changed || written.copies_written > 0 || written.copies_removed > 0 {
+        format!("baseline {dataset} was updated, and now has {pictures}")
+    } else {
+        format!("baseline {dataset} has {pictures}, all up to date")
+    };
     Report::done()
-        .headline(format!("baseline {dataset} has {}, all up to date", counted(rendered.pictures, "picture")))
+        .headline(headline)
         .text([written_line(written), format!("readable copies (contract.json and pictures): {copies}")])
         .next(next)
         .warn(rendered.warnings.clone())
-        .warn(rendered.stale.iter().map(|stale| format!("{}; only `bless --rotate` fixes that", stale_line(stale))))
+        .warn(rendered.stale.iter().map(still_stale_warning))
         .with_dataset(dataset)
         .with(JsonFields::RenderManifest { pictures: rendered.pictures, stale: &rendered.stale })
         .with(written)

@@ -1,7 +1,7 @@
 //! The report of `check`.
 
 use super::stale_line;
-use crate::base::support::text::counted;
+use crate::base::support::text::{counted, shell_path};
 use crate::base::support::verdict::Verdict;
 use crate::base::tile::TileFilter;
 use crate::gate::{CheckResult, Fix, Impact};
@@ -61,6 +61,9 @@ fn next_commands(checked: &CheckResult, suggest: &Suggest) -> Vec<String> {
     let comparison = &checked.comparison;
     if let Some(narrowed) = &comparison.narrowed {
         return next_commands_for_area(checked, &narrowed.area, suggest);
+    }
+    if let Some(file) = checked.stale.iter().find(|file| file.is_unreadable) {
+        return vec![format!("{}  # after you fix {}", suggest.gated("check", archive), shell_path(&file.path))];
     }
     let is_style_edited = comparison.map.as_ref().is_some_and(|map| !map.is_same_style);
     if !comparison.content_differs() && !is_style_edited {

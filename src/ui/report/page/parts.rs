@@ -58,7 +58,8 @@ fn row_about(table: &Table, row: &[String]) -> About {
 
 fn shown_item(item: &Item) -> Item {
     Item {
-        text: sentence(&item.text),
+        text: sentence(&item.unaligned_text()),
+        subject: None,
         shown: item.shown,
         about: About { layer: item.about.layer.as_deref().map(shown), zooms: item.about.zooms.clone() },
         command: item.command.as_deref().map(printable),
