@@ -6,7 +6,7 @@ use itertools::Itertools;
 use pmtiles::{TileCoord, TileId};
 use serde::Serialize;
 
-use super::{Ids, MapPoint, hilbert};
+use super::{Ids, MapPoint};
 
 /// The highest zoom that PMTiles ids can express.
 pub(crate) const MAX_ZOOM: u8 = 31;
@@ -59,12 +59,9 @@ impl Address {
     }
 
     /// Returns the address that has this id. It panics unless the id is below [`END_ID`].
-    #[inline]
     pub fn from_id(id: u64) -> Self {
-        assert!(id < END_ID, "ids are checked where they are read");
-        let z = zoom_of(id);
-        let [x, y] = hilbert::column_and_row(z, id - first_id(z));
-        Self { z, x, y }
+        let coord = TileCoord::from(TileId::new(id).expect("ids are checked where they are read"));
+        Self { z: coord.z(), x: coord.x(), y: coord.y() }
     }
 
     pub fn id(self) -> u64 {

@@ -17,7 +17,6 @@ mod bounds;
 mod cell;
 mod filter;
 mod grid;
-mod hilbert;
 mod layer_names;
 mod mercator;
 mod selection;

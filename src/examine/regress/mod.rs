@@ -172,10 +172,10 @@ impl<'a> Regress<'a> {
             None => (&[][..], self.within),
         };
         // The summary needs its tiles in id order, so the identical entries are merged in between the compared runs.
-        let mut same = self.new.entries(same)?.peekable();
+        let mut same = same_bytes::joined(self.new.entries(same)?).peekable();
         Regress { within, ..*self }.for_each_run(|pair, result| {
-            while let Some(Ok(entry)) = same.next_if(|next| next.as_ref().is_ok_and(|it| it.first < pair.ids.start)) {
-                summary.add_same(&entry);
+            while let Some(Ok(run)) = same.next_if(|next| next.as_ref().is_ok_and(|it| it.ids.start < pair.ids.start)) {
+                summary.add_same(run);
             }
             let selection = self.filter.select(pair.ids.clone());
             summary.add(pair, &selection, result);
@@ -183,8 +183,8 @@ impl<'a> Regress<'a> {
                 visit(selection);
             }
         })?;
-        for entry in same {
-            summary.add_same(&entry?);
+        for run in same {
+            summary.add_same(run?);
         }
         self.refuse_if_nothing_was_compared(&summary)?;
         let examples = self.examples(&summary)?;

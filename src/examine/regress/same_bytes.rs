@@ -9,8 +9,9 @@ use itertools::Itertools;
 use crate::base::support::error::Result;
 use crate::base::support::pool::Pool;
 use crate::base::support::sides::Sides;
-use crate::base::tile::{END_ID, EVERYWHERE, Ids};
-use crate::read::archive::{Archive, Reader, Reading};
+use crate::base::support::stats::add;
+use crate::base::tile::{END_ID, EVERYWHERE, Ids, zoom_of};
+use crate::read::archive::{Archive, Entry, Reader, Reading};
 use crate::snapshot::scan::receipts::{self, LeafSpan};
 
 const ENTRIES_PER_STRETCH: usize = 2048;
@@ -20,6 +21,31 @@ const ENTRIES_PER_STRETCH: usize = 2048;
 pub(super) struct Stretches {
     pub same: Vec<Ids>,
     pub others: Vec<Ids>,
+}
+
+/// Consecutive tiles of one zoom that both archives store identically.
+pub(super) struct SameRun {
+    pub ids: Ids,
+    /// The sum of the sizes of all these tiles.
+    pub stored_bytes: u64,
+}
+
+/// Joins the entries that follow each other without a gap, so that the summary need not count them one by one.
+pub(super) fn joined(entries: impl Iterator<Item = Result<Entry>>) -> impl Iterator<Item = Result<SameRun>> {
+    let runs = entries.map_ok(|entry| {
+        let mut stored_bytes = 0;
+        add(&mut stored_bytes, entry.blob.size.into(), entry.tiles());
+        SameRun { ids: entry.ids(), stored_bytes }
+    });
+    runs.coalesce(|earlier, later| match (earlier, later) {
+        (Ok(earlier), Ok(later))
+            if earlier.ids.end == later.ids.start && zoom_of(earlier.ids.start) == zoom_of(later.ids.start) =>
+        {
+            let stored_bytes = earlier.stored_bytes.saturating_add(later.stored_bytes);
+            Ok(Ok(SameRun { ids: earlier.ids.start..later.ids.end, stored_bytes }))
+        }
+        apart => Err(apart),
+    })
 }
 
 /// Splits all tile ids into the stretches that are stored identically and the others.

@@ -12,6 +12,7 @@ use super::compare::{LayerResult, PairResult};
 use super::group::{Group, GroupKey, in_fair_order};
 use super::hint::PolicyLine;
 use super::runs::RunPair;
+use super::same_bytes::SameRun;
 use super::wording::Transition;
 use super::{DifferenceCounts, RegressSettings, Sides, TopicPlaces};
 use crate::base::support::stats::{add, percentile};
@@ -201,12 +202,12 @@ impl Summary {
     }
 
     /// Counts a run that has the same bytes in both archives.
-    pub(super) fn add_same(&mut self, entry: &Entry) {
-        self.tiles_compared += entry.tiles();
-        self.coverage.add(entry.ids());
-        for size in self.sizes.entry(zoom_of(entry.first)).or_default().as_mut() {
-            add(size, entry.blob.size.into(), entry.tiles());
+    pub(super) fn add_same(&mut self, run: SameRun) {
+        self.tiles_compared += run.ids.end - run.ids.start;
+        for size in self.sizes.entry(zoom_of(run.ids.start)).or_default().as_mut() {
+            add(size, run.stored_bytes, 1);
         }
+        self.coverage.add(run.ids);
     }
 
     /// Counts `result` once for each selected tile of the run.

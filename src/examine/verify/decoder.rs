@@ -24,8 +24,6 @@ use crate::examine::schema::LayerSchema;
 use crate::read::archive::{BlobFault, BlobFaultKind};
 use crate::read::format::mvt::{self, Cause, Fault, Feature, Layer, PlainFeature};
 
-/// A thread clears its cache of shared footprints when the cache has more entries than this.
-const MAX_BARE_FOOTPRINTS: usize = 256;
 /// A blob's list of reports is allocated at its exact size, up to this many layers, because a report is large.
 const MAX_LAYERS_RESERVED: usize = 32;
 
@@ -71,7 +69,9 @@ pub(super) struct Decoder<'a> {
     /// The number of blobs decoded so far.
     blobs: u64,
     features: FeatureDecoder,
-    /// The blobs that cover nothing and cross no edge share one footprint for each set of layers.
+    /// This has no content between blobs. It keeps the memory of a layer's tables.
+    spare_layer: Layer<'static>,
+    /// The blobs of one batch that cover nothing and cross no edge share one footprint for each set of layers.
     bare_footprints: FxHashMap<PresentLayers, Arc<Footprint>>,
 }
 
@@ -90,8 +90,15 @@ impl<'a> Decoder<'a> {
             known_layers: FxHashMap::default(),
             blobs: 0,
             features: FeatureDecoder::default(),
+            spare_layer: Layer::default(),
             bare_footprints: FxHashMap::default(),
         }
+    }
+
+    /// Stops sharing the footprints of earlier blobs. Another thread may be using those by now, and two threads that
+    /// count the references to one footprint slow each other down.
+    pub fn start_batch(&mut self) {
+        self.bare_footprints.clear();
     }
 
     /// Checks one blob. `inflated` is its decompressed tile, or the reason why there is none.
@@ -120,16 +127,13 @@ impl<'a> Decoder<'a> {
         if *is_unknown || !layers.is_empty() || !lines.is_empty() || !cut_features.is_empty() {
             return Arc::new(footprint);
         }
-        if self.bare_footprints.len() > MAX_BARE_FOOTPRINTS {
-            self.bare_footprints.clear();
-        }
         self.bare_footprints.entry(present_layers.clone()).or_insert_with(|| Arc::new(footprint)).clone()
     }
 
     fn tile(&mut self, tile: &[u8], footprint: &mut Footprint) -> Vec<LayerReport> {
         self.blobs += 1;
         let mut reports = Vec::with_capacity(mvt::layers(tile).take(MAX_LAYERS_RESERVED).count());
-        let mut layer = Layer::default();
+        let mut layer = std::mem::take(&mut self.spare_layer).emptied();
         for bytes in mvt::layers(tile) {
             match bytes.map_err(Fault::from).and_then(|bytes| layer.refill(bytes)) {
                 Ok(()) => reports.extend(self.layer(&layer, footprint)),
@@ -140,6 +144,7 @@ impl<'a> Decoder<'a> {
                 Err(_) => {}
             }
         }
+        self.spare_layer = layer.emptied();
         for_each!(check in self.features.checks => check.end_tile(&mut reports));
         reports
     }
@@ -165,10 +170,16 @@ impl<'a> Decoder<'a> {
 
     /// Checks one layer, and adds it to `footprint`. Returns `None` if the filter excludes the layer.
     fn layer(&mut self, layer: &Layer<'_>, footprint: &mut Footprint) -> Option<LayerReport> {
-        if !self.known_layers.contains_key(layer.name()) {
-            self.learn_layer(layer.name());
+        let known = match self.known_layers.get_mut(layer.name()) {
+            Some(known) => known,
+            None => {
+                self.learn_layer(layer.name());
+                self.known_layers.get_mut(layer.name())?
+            }
+        };
+        if !known.is_wanted {
+            return None;
         }
-        let known = self.known_layers.get_mut(layer.name()).filter(|known| known.is_wanted)?;
         let earlier_features = (known.last_blob == self.blobs).then_some(known.features_in_blob);
         known.last_blob = self.blobs;
         known.features_in_blob = earlier_features.unwrap_or(0) + layer.features.len();

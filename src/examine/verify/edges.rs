@@ -16,9 +16,9 @@ use rustc_hash::FxHashMap;
 
 use super::footprint::Footprint;
 use super::perimeter::{Perimeter, SideReader, TilesIndex};
-use super::pyramid::{Quarter, Side};
+use super::pyramid::{Orientation, Quarter, Side};
 use super::tile_set::TileSet;
-use crate::base::tile::{Address, Ids, first_id, zoom_of};
+use crate::base::tile::{Address, Ids, MAX_ZOOM, first_id, zoom_of};
 
 /// The pool is swept when it has at least this many entries, and at least twice `size_after_sweep`.
 const MIN_SWEEP_SIZE: usize = 4096;
@@ -122,8 +122,12 @@ pub(super) struct EdgeWalk {
     levels: Vec<[Perimeter; 4]>,
     /// The level of the square that was added last.
     depth: u8,
-    /// A tile of the square that was added last.
-    last: Address,
+    /// The position of the square that was added last, along the Hilbert curve of the zoom.
+    last_position: u64,
+    /// The column and the row of a tile of that square.
+    last_tile: [u32; 2],
+    /// For each level down to `depth`, the orientation of the curve in the square that contains that tile.
+    orientations: [Orientation; MAX_ZOOM as usize + 1],
     pool: TilesPool,
 }
 
@@ -180,14 +184,15 @@ impl EdgeWalk {
 
     /// Returns which quarter of its parent the square at `level` is, for the square that contains the last tile.
     fn quarter_at(&self, level: u8) -> usize {
-        Quarter::at(self.last.x >> (self.z - level), self.last.y >> (self.z - level)).index()
+        let [x, y] = self.last_tile.map(|coordinate| coordinate >> (self.z - level));
+        Quarter::at(x, y).index()
     }
 
     /// Joins the four quarters at level `depth`, and merges their perimeters into one at the level above.
     fn finish_square(&mut self, visit: &mut impl Visit) {
         let level = self.depth;
         let half: u32 = 1 << (self.z - level);
-        let [x, y] = [self.last.x, self.last.y].map(|coordinate| coordinate & !(2 * half - 1));
+        let [x, y] = self.last_tile.map(|coordinate| coordinate & !(2 * half - 1));
         let z = self.z;
         let east_edges =
             |row: u32| Edges { z, side: Side::East, across: x + half - 1..x + half, along: row..row + half };
@@ -218,24 +223,38 @@ impl EdgeWalk {
         self.levels.clear();
     }
 
-    /// Adds a square that is 2 to the power of `order` tiles wide, and visits the edges inside it. `tile` is any tile
-    /// of the square.
-    fn add_square(&mut self, tile: Address, order: u8, tiles: TilesIndex, visit: &mut impl Visit) {
-        // Finish the squares that the curve has left.
-        // The two tiles have the same parent square at this depth if they differ only in the lowest bit that is left.
-        let differing_bits = (tile.x ^ self.last.x) | (tile.y ^ self.last.y);
-        while self.depth > 0 && differing_bits >> (self.z - self.depth) > 1 {
+    /// Follows the curve down to the square at `position` and `depth`, after finishing the squares that it has left.
+    ///
+    /// A position has two bits for each level, which choose one quarter of the square above. The next square usually
+    /// differs from the last one in only a level or two, so this is much quicker than converting its id to an address.
+    #[inline(always)]
+    fn move_to(&mut self, position: u64, depth: u8, visit: &mut impl Visit) {
+        let differing_bits = position ^ self.last_position;
+        // The two positions have the same parent square if they differ only in the two bits of this level.
+        while self.depth > 0 && differing_bits >> (2 * (self.z - self.depth)) > 0b11 {
             self.finish_square(visit);
         }
-        self.depth = self.z - order;
-        self.last = tile;
+        for level in self.depth.max(1)..depth + 1 {
+            let bit = self.z - level;
+            let step = (position >> (2 * bit)) as usize % 4;
+            let (quarter, orientation) = self.orientations[usize::from(level) - 1].quarter(step);
+            self.orientations[usize::from(level)] = orientation;
+            let [x, y] = self.last_tile.map(|coordinate| coordinate & !(1 << bit));
+            self.last_tile = [x | quarter.column() << bit, y | quarter.row() << bit];
+        }
+        self.depth = depth;
+        self.last_position = position;
+    }
+
+    /// Adds the square at `position` that is 2 to the power of `order` tiles wide, and visits the edges inside it.
+    fn add_square(&mut self, position: u64, order: u8, tiles: TilesIndex, visit: &mut impl Visit) {
+        self.move_to(position, self.z - order, visit);
         let quarter = self.quarter_at(self.depth);
         self.levels[usize::from(self.depth)][quarter].background = tiles;
         if self.pool.can_skip(tiles, tiles) || order == 0 {
             return;
         }
-        let spans =
-            [tile.x, tile.y].map(|coordinate| coordinate >> order << order..((coordinate >> order) + 1) << order);
+        let spans = self.last_tile.map(|coordinate| coordinate >> order << order..((coordinate >> order) + 1) << order);
         for side in [Side::East, Side::South] {
             // These are the east or south sides of all tiles of the square, except those in its last column or row.
             let all = &spans[side.axis()];
@@ -257,11 +276,12 @@ impl EdgeWalk {
         self.pool.sweep(&mut self.levels);
         let tiles = Some(self.pool.index(footprint, is_judged));
         while !ids.is_empty() {
+            let position = ids.start - first_id(z);
             // A square has 4 to the power of `order` tiles. It must fit in the run, and start at a multiple of its
             // size.
-            let aligned = (ids.start - first_id(z)).trailing_zeros();
+            let aligned = position.trailing_zeros();
             let order = aligned.min((ids.end - ids.start).ilog2()) as u8 / 2;
-            self.add_square(Address::from_id(ids.start), order, tiles, visit);
+            self.add_square(position, order, tiles, visit);
             ids.start += 1 << (2 * order);
         }
     }

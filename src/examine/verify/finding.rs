@@ -143,11 +143,15 @@ impl LayerFindings {
                 self.list[earlier].count += 1;
                 &mut self.list[earlier]
             }
-            None => self.list.push_mut(VerifyFinding {
-                severity,
-                feature: self.feature,
-                ..VerifyFinding::new(rule, detail())
-            }),
+            None => {
+                // A finding is large, and most layers that have any have only one.
+                self.list.reserve_exact(1);
+                self.list.push_mut(VerifyFinding {
+                    severity,
+                    feature: self.feature,
+                    ..VerifyFinding::new(rule, detail())
+                })
+            }
         }
     }
 }

@@ -23,7 +23,12 @@ struct Worker<'a> {
 impl Worker<'_> {
     fn batch(&mut self, entries: &[&Entry]) -> Result<Vec<BlobReport>> {
         self.reader.expect(entries.iter().map(|entry| entry.blob));
-        entries.iter().map(|entry| Ok(self.decoder.blob(self.reader.read(entry)?.inflate()))).collect()
+        self.decoder.start_batch();
+        let mut reports = Vec::with_capacity(entries.len());
+        for entry in entries {
+            reports.push(self.decoder.blob(self.reader.read(entry)?.inflate()));
+        }
+        Ok(reports)
     }
 }
 

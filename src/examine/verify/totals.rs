@@ -205,7 +205,12 @@ impl<'a> FindingTotals<'a> {
         let rule = finding.rule;
         let tiles = counted.all;
         let level = if self.settings.deny.contains(&rule) { Severity::Error } else { finding.severity };
-        let topic = self.topics.entry(FindingTopic { rule, severity: level, layer }).or_default();
+        let key = FindingTopic { rule, severity: level, layer };
+        // A planet may have millions of findings, and a plain lookup is quicker than `entry`.
+        let topic = match self.topics.get_mut(&key) {
+            Some(topic) => topic,
+            None => self.topics.entry(key).or_default(),
+        };
         let layer_name = || layer.map(|id| self.layers.name(id));
         let z = tiles.map(TileSet::zoom);
         let group = match topic.groups.iter().rposition(|group| group.z == z) {

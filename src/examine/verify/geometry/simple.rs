@@ -39,6 +39,18 @@ fn edges_meet([a, b]: [Vertex; 2], [c, d]: [Vertex; 2]) -> bool {
     (side(a, b, c) * side(a, b, d) <= 0) & (side(c, d, a) * side(c, d, b) <= 0)
 }
 
+/// Whether a ring has four corners that all turn the same way, as most buildings do. Such a ring is simple.
+#[inline(always)]
+fn is_convex_quadrilateral(ring: &[Point]) -> bool {
+    let &[a, b, c, d, last] = ring else { return false };
+    let all_bits = [a, b, c, d].as_flattened().iter().fold(0, |bits, at| bits | (at + FARTHEST));
+    if last != a || !(0..2 * FARTHEST).contains(&all_bits) {
+        return false;
+    }
+    let [a, b, c, d] = [a, b, c, d].map(|[x, y]| [(x + FARTHEST) as i16, (y + FARTHEST) as i16]);
+    (side(a, b, c) + side(b, c, d) + side(c, d, a) + side(d, a, b)).abs() == 4
+}
+
 /// An edge of a large ring: its index in the ring, and its bounding box.
 struct BoxedEdge {
     index: usize,
@@ -58,6 +70,7 @@ impl SimpleRings {
     #[inline]
     pub fn is_simple(&mut self, ring: &[Point]) -> bool {
         match ring.len() {
+            _ if is_convex_quadrilateral(ring) => true,
             0..TINY => is_small_and_simple::<TINY>(ring),
             TINY..SMALL => is_small_and_simple::<SMALL>(ring),
             _ => self.is_large_and_simple(ring),
@@ -158,7 +171,8 @@ mod tests {
                 ring.insert(to % (ring.len() + 1), moved);
                 ring.push(ring[0]);
                 prop_assert_eq!(SimpleRings::default().is_large_and_simple(&ring), is_small_and_simple::<SMALL>(&ring));
-                if is_small_and_simple::<SMALL>(&ring) {
+                prop_assert!(!is_convex_quadrilateral(&ring) || is_small_and_simple::<SMALL>(&ring));
+            if is_small_and_simple::<SMALL>(&ring) {
                     let vertices = ring.iter().map(|point| point.map(|at| at as f64));
                     let mut triangles = Vec::<u32>::new();
                     earcut::Earcut::new().earcut(vertices.clone(), &[], &mut triangles);

@@ -31,8 +31,8 @@ impl RuleCheck for Degenerate {
         let is_far = low[0].min(low[1]) < -reach || high[0].max(high[1]) > extent + reach;
         report.findings.add_if(is_far, Rule::Degenerate, "a coordinate is over 32 extents outside the tile");
         let repeated = shape.paths.iter().find_map(|path| path.array_windows().rfind(|[a, b]| a == b));
-        if let Some(&[vertex, _]) = repeated {
-            report.findings.add(Rule::Degenerate, || format!("vertex {} is repeated", format_point(vertex)));
+        if let Some(&[[x, y], _]) = repeated {
+            report.findings.add(Rule::Degenerate, || format!("vertex {x},{y} is repeated"));
         }
     }
 

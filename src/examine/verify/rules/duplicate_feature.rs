@@ -18,6 +18,8 @@ const MIN_PAIRS: usize = 8;
 const MIN_SHARE: f64 = 0.2;
 /// The minimum share for specks. Among crowded points with no ids, up to 37% form pairs by chance.
 const MIN_SHARE_OF_SPECKS: f64 = 0.6;
+/// The table of copies never shrinks below this, because ordinary layers would only make it grow again.
+const MIN_TABLE_CAPACITY: usize = 800;
 
 /// The features of a layer that have the same geometry and tags.
 struct FeatureCopies {
@@ -118,7 +120,7 @@ impl RuleCheck for DuplicateFeature {
             // Clearing takes time in proportion to the capacity. Shrink the table, so that one crowded layer does not
             // slow down all later ones.
             self.copies.clear();
-            self.copies.shrink_to(4 * features);
+            self.copies.shrink_to(MIN_TABLE_CAPACITY.max(4 * features));
         }
     }
 

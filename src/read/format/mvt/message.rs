@@ -90,6 +90,14 @@ pub(crate) fn layer_names(tile: &[u8]) -> Option<Vec<String>> {
     layers(tile).map(|layer| layer.ok().map(layer_name)).collect()
 }
 
+/// Empties a list and changes the type of its items. The standard library keeps the list's memory if the two types
+/// have the same size, as they do when only a lifetime differs.
+#[inline]
+fn recycled<Old, New>(mut list: Vec<Old>) -> Vec<New> {
+    list.clear();
+    list.into_iter().map(|_| unreachable!("the list is empty")).collect()
+}
+
 /// A layer as it is stored, with its features still encoded.
 #[derive(Default)]
 pub(crate) struct Layer<'a> {
@@ -129,6 +137,17 @@ impl<'a> Layer<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Returns an empty layer that has the memory of this layer's tables, and that may borrow from another tile.
+    #[inline]
+    pub fn emptied<'b>(self) -> Layer<'b> {
+        Layer {
+            keys: recycled(self.keys),
+            values: recycled(self.values),
+            features: recycled(self.features),
+            ..Layer::default()
+        }
     }
 
     /// Parses every layer of a tile.

@@ -26,6 +26,8 @@ pub(super) struct PointFinder {
     name_rows: Vec<Option<usize>>,
     /// The polygons of the blob that are large enough for a label to jump inside them.
     polygons: Vec<(LabelLink, Corners)>,
+    /// For each link that a point of the blob has, the box around the polygons with that link, if there are any.
+    boxes: FxHashMap<LabelLink, Option<Corners>>,
 }
 
 impl PointFinder {
@@ -89,25 +91,30 @@ impl PointFinder {
             self.polygons.clear();
             return;
         }
-        let mut boxes: FxHashMap<LabelLink, Corners> = FxHashMap::default();
-        boxes.reserve(self.polygons.len());
+        // A tile usually has far more polygons than points, so only the links of the points get a box.
+        self.boxes.clear();
+        for point in reports.iter().flat_map(|report| &report.points) {
+            self.boxes.extend(links_of(point).map(|link| (link, None)));
+        }
         for (link, [low, high]) in self.polygons.drain(..) {
-            let [min, max] = boxes.entry(link).or_insert([low, high]);
+            let Some(corners) = self.boxes.get_mut(&link) else { continue };
+            let [min, max] = corners.get_or_insert([low, high]);
             *min = [0, 1].map(|axis| min[axis].min(low[axis]));
             *max = [0, 1].map(|axis| max[axis].max(high[axis]));
         }
         for report in reports {
-            report.points.retain(|point| !is_polygon_label(point, &boxes));
+            report.points.retain(|point| !is_polygon_label(point, &self.boxes));
         }
     }
 }
 
+fn links_of(point: &KnownPoint) -> impl Iterator<Item = LabelLink> {
+    let name = if point.is_named { Some(LabelLink::Name(point.identity)) } else { None };
+    name.into_iter().chain(point.id.map(LabelLink::Id))
+}
+
 /// Whether a point lies in the box around the polygons that have its name, or in the box around those with its id.
-fn is_polygon_label(point: &KnownPoint, boxes: &FxHashMap<LabelLink, Corners>) -> bool {
-    let is_in_box = |link: LabelLink| {
-        let Some([low, high]) = boxes.get(&link) else { return false };
-        (0..2).all(|axis| (low[axis]..=high[axis]).contains(&point.at[axis]))
-    };
-    point.is_named && is_in_box(LabelLink::Name(point.identity))
-        || point.id.is_some_and(|id| is_in_box(LabelLink::Id(id)))
+fn is_polygon_label(point: &KnownPoint, boxes: &FxHashMap<LabelLink, Option<Corners>>) -> bool {
+    let mut linked_boxes = links_of(point).filter_map(|link| boxes[&link]);
+    linked_boxes.any(|[low, high]| (0..2).all(|axis| (low[axis]..=high[axis]).contains(&point.at[axis])))
 }
