@@ -15,7 +15,7 @@ use super::rule::Rule;
 
 #[derive(Default)]
 pub(super) struct BlobReport {
-    pub layers: Vec<LayerReport>,
+    pub layers: LayerReports,
     pub footprint: Arc<Footprint>,
 }
 
@@ -25,6 +25,9 @@ impl BlobReport {
         self.layers.iter().filter_map(|report| Some((report.layer?, report)))
     }
 }
+
+/// Most blobs of a planet have one layer. Their report needs no allocation, which another thread would have to free.
+pub(super) type LayerReports = SmallVec<[LayerReport; 1]>;
 
 /// Whether the lines of a layer pass the edges of their tile, or end on them.
 #[derive(Default)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::blob_report::{BlobReport, LayerReport};
+use super::blob_report::{BlobReport, LayerReport, LayerReports};
 use super::check::{AreaView, FeatureView, LayerView, RuleCheck, ShapeView};
 use super::crossings::{CrossingFinder, each_crossing};
 use super::footprint::{Footprint, PresentLayers, Sampler};
@@ -108,7 +108,7 @@ impl<'a> Decoder<'a> {
             Ok(tile) => self.tile(tile, &mut footprint),
             Err(fault) => {
                 let rule = if fault.kind == BlobFaultKind::Undecodable { Rule::Structure } else { Rule::Compression };
-                vec![LayerReport::undecodable(None, rule, fault.to_string())]
+                LayerReports::from_buf([LayerReport::undecodable(None, rule, fault.to_string())])
             }
         };
         footprint.is_unknown |= layers.iter().any(|report| !report.is_decoded);
@@ -130,9 +130,9 @@ impl<'a> Decoder<'a> {
         self.bare_footprints.entry(present_layers.clone()).or_insert_with(|| Arc::new(footprint)).clone()
     }
 
-    fn tile(&mut self, tile: &[u8], footprint: &mut Footprint) -> Vec<LayerReport> {
+    fn tile(&mut self, tile: &[u8], footprint: &mut Footprint) -> LayerReports {
         self.blobs += 1;
-        let mut reports = Vec::with_capacity(mvt::layers(tile).take(MAX_LAYERS_RESERVED).count());
+        let mut reports = LayerReports::with_capacity(mvt::layers(tile).take(MAX_LAYERS_RESERVED).count());
         let mut layer = std::mem::take(&mut self.spare_layer).emptied();
         for bytes in mvt::layers(tile) {
             match bytes.map_err(Fault::from).and_then(|bytes| layer.refill(bytes)) {

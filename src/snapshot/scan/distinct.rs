@@ -166,10 +166,11 @@ fn batches<J: Job>(
 /// Passes each job of a batch to `sink` with its result, and returns the size of the jobs that were run.
 ///
 /// `results` has one result for each job that was run. `kept` has the earlier results that later jobs still need.
+/// They are boxed because a result may be large, and many slots of a hash table are empty.
 fn report_batch<J: Job, O>(
     batch: Vec<Planned<J>>,
     results: Vec<O>,
-    kept: &mut FxHashMap<J::Key, O>,
+    kept: &mut FxHashMap<J::Key, Box<O>>,
     sink: &mut impl FnMut(&J, &O, bool) -> Result<()>,
 ) -> Result<u64> {
     let mut results = results.into_iter();
@@ -180,7 +181,7 @@ fn report_batch<J: Job, O>(
             sink(&job, &result, true)?;
             bytes += job.size();
             if comes_again {
-                kept.insert(job.key(), result);
+                kept.insert(job.key(), Box::new(result));
             }
         } else if let hash_map::Entry::Occupied(earlier) = kept.entry(job.key()) {
             sink(&job, earlier.get(), false)?;
@@ -215,7 +216,7 @@ pub(crate) fn each_distinct<J: Job, W, O: Send, I: Iterator<Item = Result<J>> + 
         let results = run(worker, &distinct)?;
         Ok((batch, results))
     };
-    let mut kept = FxHashMap::<J::Key, O>::default();
+    let mut kept = FxHashMap::<J::Key, Box<O>>::default();
     let mut done = 0;
     let outcome = pool.map_in_order(batches(jobs()?, shared), new_worker, run_batch, |(batch, results)| {
         done += report_batch(batch, results, &mut kept, &mut sink)?;
