@@ -1,19 +1,19 @@
 //! Each released format opens, and tiles still hash as they did when it was released.
 
-use super::{DATASETS, GOLDEN, GOLDEN_2, GOLDEN_3, copy, flags};
+use super::{DATASETS, GOLDEN, GOLDEN_2, GOLDEN_3, GOLDEN_4, copy, flags};
 use crate::kit::*;
 
 #[test]
 fn released_baselines_open_whole_and_have_no_garbage() {
-    for repo in [GOLDEN, GOLDEN_2, GOLDEN_3].map(copy) {
+    for repo in [GOLDEN, GOLDEN_2, GOLDEN_3, GOLDEN_4].map(copy) {
         repo.run("store verify").exits(0);
         repo.run("store gc --check").exits(0);
     }
 }
 
 #[test]
-fn formats_2_and_3_still_tell_their_archive_from_another() {
-    for repo in [GOLDEN_2, GOLDEN_3].map(copy) {
+fn formats_2_to_4_still_tell_their_archive_from_another() {
+    for repo in [GOLDEN_2, GOLDEN_3, GOLDEN_4].map(copy) {
         for flags in DATASETS.map(flags) {
             assert_eq!(repo.json(&format!("check known.pmtiles {flags}"))["leaves_decoded"], 0, "the receipts vouch");
             repo.run(&format!("check known.pmtiles {flags} --decode-all")).exits(0);

@@ -6,6 +6,7 @@
 mod format_1;
 mod format_2;
 mod format_3;
+mod format_4;
 mod golden;
 mod migration;
 
@@ -17,6 +18,8 @@ const GOLDEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden");
 const GOLDEN_2: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden-2");
 /// The same in format 3, and `town`, which has labels, many numbers, buffers and a map style.
 const GOLDEN_3: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden-3");
+/// The same in format 4, and `harbour`, which has the figures that are new in that format.
+const GOLDEN_4: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/golden-4");
 
 /// The datasets that each format has. They were blessed with `--set golden=1`.
 const DATASETS: [&str; 2] = ["leaves", "buckets"];
