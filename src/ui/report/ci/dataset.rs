@@ -180,7 +180,7 @@ fn state_line(assessment: &Assessment) -> Option<String> {
     if let Some(change) = &assessment.change {
         sentences.push(format!("Compared with the base, {}.", in_words(&change.comparison.tiles.totals)));
         if change.drifted.is_some() && change.findings().is_empty() && change.comparison.style_breaks.is_empty() {
-            sentences.push("The gate drift ran, and has no findings.".to_owned());
+            sentences.push("The drift gate ran, and has no findings.".to_owned());
         }
     } else if assessment.is_new {
         sentences.push(format!("Dataset {} is new, so there is nothing to compare it with.", assessment.dataset.name));
