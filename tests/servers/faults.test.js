@@ -202,7 +202,7 @@ test("Retry-After is waited out by every request, up to a limit", async (t) => {
       response.writeHead(429, { "Retry-After": retryAfter() }).end();
     });
     await exits(tilegate(`check ${url(server)}`), 0);
-    // Those that were already on their way come at once.
+    // The requests that were already on their way arrive at once.
     assert.deepEqual(delays.filter((delay) => delay > 500 && delay < 2900), []);
     assert.ok(delays.filter((delay) => delay >= 2900).length > 1, `${delays}`);
   }

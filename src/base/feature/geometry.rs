@@ -83,15 +83,19 @@ impl Geometry {
 
     /// Whether the commands follow the grammar of MVT 2.1, 4.3.4, for their type.
     pub fn is_grammatical(&self, kind: GeometryType) -> bool {
-        let is_line_to =
-            |command: &Command, min_count: u32| command.id == CommandId::Line && command.count >= min_count;
-        let is_line = |path: &[Command]| matches!(path, [Command::MOVE, to] if is_line_to(to, 1));
-        let is_ring = |path: &[Command]| matches!(path, [Command::MOVE, to, Command::CLOSE] if is_line_to(to, 2));
         match kind {
             _ if self.commands.is_empty() => false,
             GeometryType::POINT => matches!(self.commands[..], [Command { id: CommandId::Move, count: 1.. }]),
-            GeometryType::LINE => self.commands.chunks(2).all(is_line),
-            GeometryType::POLYGON => self.commands.chunks(3).all(is_ring),
+            GeometryType::LINE => {
+                let mut lines = self.commands.chunks(2);
+                lines.all(|line| matches!(line, [Command::MOVE, Command { id: CommandId::Line, count: 1.. }]))
+            }
+            GeometryType::POLYGON => {
+                let mut rings = self.commands.chunks(3);
+                rings.all(|ring| {
+                    matches!(ring, [Command::MOVE, Command { id: CommandId::Line, count: 2.. }, Command::CLOSE])
+                })
+            }
             _ => false,
         }
     }

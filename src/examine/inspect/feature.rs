@@ -6,8 +6,8 @@ use crate::base::feature::rings::{Polygons, bounds};
 use crate::base::feature::{Geometry, GeometryType, Paths, Point, double_area};
 use crate::base::support::text::lossy;
 use crate::examine::verify::geometry::crossing::Crossings;
-use crate::examine::verify::geometry::lines::spur;
 use crate::examine::verify::geometry::polygons::{Tessellator, misattached};
+use crate::examine::verify::geometry::spur;
 use crate::read::format::mvt::{Feature, Layer};
 
 #[derive(Serialize)]

@@ -12,7 +12,8 @@ use super::totals::FindingTotals;
 use super::verification::Verification;
 use crate::base::support::error::{ErrorKind, Result};
 use crate::base::support::pool::Pool;
-use crate::read::archive::{Entry, Reader};
+use crate::base::tile::TileFilter;
+use crate::read::archive::{Archive, Entry, Reader};
 use crate::snapshot::scan::each_distinct;
 
 struct Worker<'a> {
@@ -36,6 +37,27 @@ fn edge_visitor(checks: &mut RuleChecks, totals: &mut FindingTotals<'_>) -> impl
     |own, beyond, edges| for_each!(check in checks => check.edges(own, beyond, edges, totals))
 }
 
+/// Whether to read an entry. The `container` rule has already reported the faulty ones, and the rest is still read.
+fn is_readable(entry: &Result<Entry>, archive: &Archive) -> bool {
+    match entry {
+        Ok(entry) => entry.blob.size > 0 || archive.header().is_none(),
+        Err(fault) => fault.kind() != ErrorKind::Refused,
+    }
+}
+
+/// Lists the entries to read, cut to the filter's bounds if it has any.
+fn entries<'a>(verification: &'a Verification<'_>) -> Result<impl Iterator<Item = Result<Entry>> + Send + 'a> {
+    let Verification { archive, filter, runs, .. } = verification;
+    let archive: &Archive = archive;
+    let filter: &TileFilter = filter;
+    let readable = archive.entries_with_faults(&runs.read)?.filter(|entry| is_readable(entry, archive));
+    if filter.bounds.is_none() {
+        return Ok(Either::Left(readable));
+    }
+    let parts = readable.map_ok(|entry| filter.within_bounds(entry.ids()).map(move |ids| entry.over(ids)));
+    Ok(Either::Right(parts.flatten_ok()))
+}
+
 /// Runs every step of the checks between `start` and `finish`, and returns a summary of the judged tiles.
 pub(super) fn scan(
     verification: &Verification<'_>,
@@ -44,19 +66,6 @@ pub(super) fn scan(
     totals: &mut FindingTotals<'_>,
 ) -> Result<Contents> {
     let Verification { archive, settings, filter, runs, layers, style, .. } = verification;
-    // Skip the faulty entries that the `container` rule has already reported, so that the rest is still read.
-    let is_readable = |entry: &Result<Entry>| match entry {
-        Ok(entry) => entry.blob.size > 0 || archive.header().is_none(),
-        Err(fault) => fault.kind() != ErrorKind::Refused,
-    };
-    let parts = |entry: Entry| filter.within_bounds(entry.ids()).map(move |ids| entry.over(ids));
-    let entries = || {
-        let readable = archive.entries_with_faults(&runs.read)?.filter(is_readable);
-        Ok(match filter.bounds {
-            Some(_) => Either::Left(readable.map_ok(parts).flatten_ok()),
-            None => Either::Right(readable),
-        })
-    };
     let new_worker =
         || Worker { reader: Reader::new(archive), decoder: Decoder::new(settings, filter, layers, style.as_ref()) };
     let mut contents = Contents::default();
@@ -81,7 +90,7 @@ pub(super) fn scan(
         for_each!(check in checks => check.any_run(&run, totals)?);
         Ok(())
     };
-    each_distinct(pool, entries, archive.is_clustered(), new_worker, Worker::batch, add_run)?;
+    each_distinct(pool, || entries(verification), archive.is_clustered(), new_worker, Worker::batch, add_run)?;
     walk.finish_zoom(&mut edge_visitor(checks, totals));
     Ok(contents)
 }

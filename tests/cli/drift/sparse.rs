@@ -29,7 +29,7 @@ fn the_id_of_a_long_line_is_no_class_but_its_kind_is() {
     let usual_id = |n: i32| Some(format!("cable {n}"));
     let usual_kind = |n: i32| if n % 6 == 0 { "power" } else { "data" };
     let repo = Repo::blessed(&cables(&usual_id, usual_kind));
-    assert!(passes(&repo, &cables(&|n| usual_id(n).filter(|_| n != 7), usual_kind)));
+    assert!(passes(&repo, &cables(&|n| if n == 7 { None } else { usual_id(n) }, usual_kind)));
     assert!(passes(&repo, &cables(&|n| usual_id(n + 100), usual_kind)));
     assert_eq!(drift_rules(&repo, &cables(&usual_id, |_| "data"), ""), ["value-lost"]);
     assert_eq!(drift_rules(&repo, &cables(&|_| Some("null".into()), usual_kind), ""), ["value-lost"]);

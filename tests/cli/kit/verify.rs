@@ -62,7 +62,7 @@ pub fn with_holes(count: i32) -> Shape {
     polygon(&std::iter::once(square(0, 0, 4000)).chain(holes).collect_vec())
 }
 
-/// Its loop is too small to show in the area.
+/// Returns a polygon that crosses itself, with a loop that is too small to show in its area.
 pub fn looped() -> Shape {
     polygon(&[vec![[0, 0], [900, 0], [900, 902], [902, 900], [0, 900]]])
 }

@@ -50,13 +50,14 @@ pub(crate) fn length_inside(path: &[Point], extent: i64) -> f64 {
 
 /// Whether a line, or a path of one vertex, has any point in the box from `low` to `high`.
 pub(crate) fn enters(path: &[Point], low: [f64; 2], high: [f64; 2]) -> bool {
-    let edge_enters = |(&from, &to): (&Point, &Point)| {
-        let (from, to) = (real(from), real(to));
-        let overlaps = |axis: usize| from[axis].min(to[axis]) <= high[axis] && from[axis].max(to[axis]) >= low[axis];
-        // The edge meets the box if their bounding boxes overlap, and the box's corners are not all on one side of it.
-        let side = |x: f64, y: f64| (to[0] - from[0]) * (y - from[1]) - (to[1] - from[1]) * (x - from[0]);
-        let corners = [side(low[0], low[1]), side(low[0], high[1]), side(high[0], low[1]), side(high[0], high[1])];
-        overlaps(0) && overlaps(1) && corners.iter().any(|it| *it <= 0.0) && corners.iter().any(|it| *it >= 0.0)
-    };
-    path.iter().zip(path.iter().skip(1).chain(path.last())).any(edge_enters)
+    path.iter().zip(path.iter().skip(1).chain(path.last())).any(|(&from, &to)| edge_enters(from, to, low, high))
+}
+
+/// An edge meets a box if their bounding boxes overlap, and the box's corners are not all on one side of the edge.
+fn edge_enters(from: Point, to: Point, low: [f64; 2], high: [f64; 2]) -> bool {
+    let (from, to) = (real(from), real(to));
+    let overlaps = (0..2).all(|axis| from[axis].min(to[axis]) <= high[axis] && from[axis].max(to[axis]) >= low[axis]);
+    let corners = [low, [low[0], high[1]], [high[0], low[1]], high];
+    let sides = corners.map(|[x, y]| (to[0] - from[0]) * (y - from[1]) - (to[1] - from[1]) * (x - from[0]));
+    overlaps && sides.iter().any(|&side| side <= 0.0) && sides.iter().any(|&side| side >= 0.0)
 }

@@ -3,7 +3,7 @@
 //! Why it matters: part of it is drawn twice.
 
 use super::prelude::*;
-use crate::examine::verify::geometry::lines::spur;
+use crate::examine::verify::geometry::spur;
 
 #[derive(Default)]
 pub(crate) struct Spur;
