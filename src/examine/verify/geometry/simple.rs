@@ -172,7 +172,7 @@ mod tests {
                 ring.push(ring[0]);
                 prop_assert_eq!(SimpleRings::default().is_large_and_simple(&ring), is_small_and_simple::<SMALL>(&ring));
                 prop_assert!(!is_convex_quadrilateral(&ring) || is_small_and_simple::<SMALL>(&ring));
-            if is_small_and_simple::<SMALL>(&ring) {
+                if is_small_and_simple::<SMALL>(&ring) {
                     let vertices = ring.iter().map(|point| point.map(|at| at as f64));
                     let mut triangles = Vec::<u32>::new();
                     earcut::Earcut::new().earcut(vertices.clone(), &[], &mut triangles);
