@@ -75,9 +75,9 @@ fn new_data_is_judged_by_drift_against_the_base_whatever_the_branch_expects() {
     let repo = Repo::generator("");
     repo.branch("week").write("data", "49").commit("New data").ci("").exits(1).says("mismatch:");
     repo.ci("--gates verify,drift").exits(0);
-    repo.rotated().ci("").exits(0).says("drift ran").says("(data changed)").omits("build the tiles again");
+    repo.rotated().ci("").exits(0).says("drift gate ran").says("(data changed)").omits("build the tiles again");
     repo.write("data", "1").change("note", "Tilegate-Expect: *").ci("--gates verify,drift").exits(1);
-    let run = repo.rotated().ci("").exits(1).says("findings of drift").omits("drift ran");
+    let run = repo.rotated().ci("").exits(1).says("findings of drift").omits("drift gate ran");
     assert_eq!(repo.json("ci")["datasets"][0]["findings"][0]["gate"], "drift");
     repo.follow(&run).ci("").exits(0);
 }
