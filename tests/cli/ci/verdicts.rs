@@ -13,7 +13,7 @@ fn a_loss_fails_whether_or_not_the_branch_rotated_and_a_gain_needs_only_its_base
         .exits(0)
         .says("impact: compatible")
         .omits("no commits of its own")
-        .omits("drift ran")
+        .omits("drift gate ran")
         .omits("declared");
     repo.branch("loss").change("atms no-banks", "").ci("").exits(1).says("fail:").says("kind = bank is gone");
     for gates in ["verify", "check", "drift", "'verify\ndrift'"] {
