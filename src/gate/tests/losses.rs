@@ -36,14 +36,23 @@ impl Case {
         })
     }
 
-    /// Whether the layer, a key or a counted value is gone, or is over a tenth smaller.
+    /// How many distinct names the old map has in the layer, and how many of those the new map still has.
+    pub fn kept_names(&self, layer: &str, z: u8) -> Sides<u64> {
+        let values = self.maps.as_ref().map(|map| map.values(layer, "name", &[z], &self.policy));
+        let names = values.map(|values| BTreeSet::from_iter(values.into_iter().map(|(_, name)| name)));
+        Sides { old: names.old.len() as u64, new: names.old.intersection(&names.new).count() as u64 }
+    }
+
+    /// Whether the layer, a key, a counted value or the set of names is gone, or is over a tenth smaller.
     pub fn has_loss(&self, layer: &str, z: u8) -> bool {
         let is_present = self.maps.as_ref().map(|map| map.layers(layer, &[z]).count() > 0);
         let loses_value = |key: &str| {
             let values = self.maps.old.values(layer, key, &[z], &self.policy).into_iter();
             values.into_iter().any(|(_, value)| has_shrunk(self.sizes(layer, &[z], Some(key), Some(&value.by_value()))))
         };
+        let names = self.kept_names(layer, z);
         is_present.old && !is_present.new
+            || 10 * names.new < 9 * names.old
             || has_shrunk(self.sizes(layer, &[z], None, None))
             || KEYS.into_iter().chain(["name"]).any(|key| has_shrunk(self.sizes(layer, &[z], Some(key), None)))
             || KEYS.into_iter().any(loses_value)

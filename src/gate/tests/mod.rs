@@ -91,9 +91,8 @@ fn is_true(statement: &Statement, case: &Case) -> bool {
         }
         Claim::NamesLost => {
             let lost = |&z: &u8| {
-                let values = maps.map(|map| map.values(&layer, "name", &[z], &case.policy));
-                let names = values.map(|values| BTreeSet::from_iter(values.into_iter().map(|(_, name)| name)));
-                names.old.difference(&names.new).count() as u64
+                let names = case.kept_names(&layer, z);
+                names.old - names.new
             };
             figures.old - figures.new == zooms.iter().map(lost).sum::<u64>()
         }
