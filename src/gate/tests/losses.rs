@@ -43,7 +43,8 @@ impl Case {
         Sides { old: names.old.len() as u64, new: names.old.intersection(&names.new).count() as u64 }
     }
 
-    /// Whether the layer, a key, a counted value or the set of names is gone, or is over a tenth smaller.
+    /// Whether the layer, a key or a counted value is gone, or is over a tenth smaller. It is also a loss if over a
+    /// tenth of the old names are gone, even when new names replace them.
     pub fn has_loss(&self, layer: &str, z: u8) -> bool {
         let is_present = self.maps.as_ref().map(|map| map.layers(layer, &[z]).count() > 0);
         let loses_value = |key: &str| {
